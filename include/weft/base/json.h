@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include <boost/describe/class.hpp>
+#include <boost/describe/members.hpp>
+#include <boost/mp11/algorithm.hpp>
+#include <nlohmann/json.hpp>
+
+#include "weft/base/error.h"
+#include "weft/base/time.h"
+
+namespace weft {
+
+/// Keeps its keys in order, which a matrix's names depend on.
+using Json = nlohmann::ordered_json;
+
+constexpr int kMaxJsonDepth = 128;
+
+/// Throws kInvalid, with the place, on text that is not JSON or is nested deeper than kMaxJsonDepth.
+Json ParseJson(std::string_view text);
+
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string DumpJson(const Json& json, int indent = -1);
+
+/// A struct that lists its members with BOOST_DESCRIBE_STRUCT. It converts to and from a JSON object with those
+/// keys; a key that is missing leaves the member's default and an unknown one is ignored, so formats can grow.
+template <typename T>
+concept Record = boost::describe::has_describe_members<T>::value;
+
+/// Calls `visit(name, member)` for each member of a record.
+template <typename T, typename Visit>
+void ForEachField(T& record, Visit visit) {
+  using Members = boost::describe::describe_members<std::remove_const_t<T>, boost::describe::mod_public>;
+  boost::mp11::mp_for_each<Members>([&](auto member) { visit(member.name, record.*member.pointer); });
+}
+
+/// An enum beside which `NamesOf(E)` gives its values' names in order. It converts to and from those names.
+template <typename E>
+concept NamedEnum = std::is_enum_v<E> && requires(E value) {
+  NamesOf(value);
+};
+
+template <NamedEnum E>
+std::string_view NameOf(E value) {
+  return NamesOf(value).at(static_cast<size_t>(value));
+}
+
+template <NamedEnum E>
+E FromName(std::string_view name) {
+  const auto names = NamesOf(E{});
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw Error(Error::kInvalid, "'{}' is none of: {}", name, fmt::join(names, ", "));
+  return static_cast<E>(found - names.begin());
+}
+
+}  // namespace weft
+
+template <weft::Record T>
+struct nlohmann::adl_serializer<T> {
+  static void to_json(weft::Json& json, const T& record) {
+    json = weft::Json::object();
+    auto& members = json.get_ref<weft::Json::object_t&>();
+    members.reserve(boost::mp11::mp_size<boost::describe::describe_members<T, boost::describe::mod_public>>::value);
+    weft::ForEachField(record, [&](const char* name, const auto& field) { members.emplace_back(name, field); });
+  }
+  static void from_json(const weft::Json& json, T& record) {
+    weft::ForEachField(record, [&](const char* name, auto& field) {
+      if (const auto found = json.find(name); found != json.end()) found->get_to(field);
+    });
+  }
+};
+
+template <weft::NamedEnum E>
+struct nlohmann::adl_serializer<E> {
+  static void to_json(weft::Json& json, E value) { json = weft::NameOf(value); }
+  static void from_json(const weft::Json& json, E& value) { value = weft::FromName<E>(json.get<std::string>()); }
+};
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(weft::Json& json, const std::optional<T>& value) {
+    json = value ? weft::Json(*value) : weft::Json();
+  }
+  static void from_json(const weft::Json& json, std::optional<T>& value) {
+    value = json.is_null() ? std::nullopt : std::optional<T>(json.get<T>());
+  }
+};
+
+template <>
+struct nlohmann::adl_serializer<weft::Time> {
+  static void to_json(weft::Json& json, weft::Time time) { json = weft::FormatTime(time); }
+  static void from_json(const weft::Json& json, weft::Time& time) { time = weft::ParseTime(json.get<std::string>()); }
+};
+
+template <>
+struct nlohmann::adl_serializer<weft::Duration> {
+  static void to_json(weft::Json& json, weft::Duration duration) { json = duration.count(); }
+  static void from_json(const weft::Json& json, weft::Duration& duration) {
+    duration = weft::Duration(json.get<int64_t>());
+  }
+};

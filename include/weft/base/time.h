@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+namespace weft {
+
+using Duration = std::chrono::milliseconds;
+using Time = std::chrono::sys_time<Duration>;
+
+Time Now();
+
+/// RFC 3339 in UTC with milliseconds: "2025-01-06T12:00:00.000Z".
+std::string FormatTime(Time time);
+
+/// Reads RFC 3339 in UTC, with or without a fraction. Throws on anything else.
+Time ParseTime(std::string_view text);
+
+/// For people: "12ms", "1.5s", "45s", "9m 40s", "8h 11m 46s".
+std::string FormatDuration(Duration duration);
+
+/// Seconds with a fraction, as settings and queries give them. Saturates at ten years.
+Duration FromSeconds(double seconds);
+
+}  // namespace weft

@@ -1,0 +1,50 @@
+#include "weft/base/time.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <ctime>
+
+#include <fmt/chrono.h>
+
+#include "weft/base/error.h"
+
+namespace weft {
+
+Time Now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+std::string FormatTime(Time time) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(seconds.time_since_epoch().count()), (time - seconds).count());
+}
+
+Time ParseTime(std::string_view text) {
+  const std::string terminated(text);
+  std::tm parts{};
+  char* rest = strptime(terminated.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  const double fraction = rest != nullptr && *rest == '.' ? std::strtod(rest, &rest) : 0;
+  if (rest == nullptr || std::string_view(rest) != "Z") {
+    throw Error(Error::kInvalid, "'{}' is not a time such as 2025-01-06T12:00:00Z", text);
+  }
+  return Time(std::chrono::seconds(timegm(&parts))) + FromSeconds(fraction);
+}
+
+std::string FormatDuration(Duration duration) {
+  const int64_t ms = duration.count();
+  if (ms == 0) return "0s";
+  if (ms < 1000) return fmt::format("{}ms", ms);
+  if (const int64_t tenths = (ms + 50) / 100; tenths < 100 && tenths % 10 != 0) {
+    return fmt::format("{}.{}s", tenths / 10, tenths % 10);
+  }
+  const int64_t seconds = (ms + 500) / 1000;
+  if (seconds < 60) return fmt::format("{}s", seconds);
+  if (seconds < 3600) return fmt::format("{}m {}s", seconds / 60, seconds % 60);
+  return fmt::format("{}h {}m {}s", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
+Duration FromSeconds(double seconds) {
+  constexpr double kTenYears = 10 * 365 * 86400.0;
+  return Duration(std::isnan(seconds) ? 0 : std::llround(std::clamp(seconds, 0.0, kTenYears) * 1000));
+}
+
+}  // namespace weft
