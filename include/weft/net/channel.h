@@ -27,13 +27,13 @@ class Channel {
   /// Begins to read.
   virtual void Start(Handlers handlers) = 0;
 
-  /// Queues a message. Does nothing once the channel has closed.
+  /// Queues a message. Does nothing once the channel has closed. One past kMaxMessageBytes makes the other end close.
   virtual void Send(std::string message) = 0;
 
   /// While paused, no message is delivered or read ahead without bound, so that the sender feels it.
   virtual void SetPaused(bool paused) = 0;
 
-  /// Sends what is queued, then closes; `on_close` follows.
+  /// Sends what is queued, then closes; `on_close` follows, even while paused. It waits for a peer that is not reading.
   virtual void Close() = 0;
 };
 
@@ -49,7 +49,7 @@ class BlockingChannel {
   /// For poll(2): Receive never reads ahead, so a readable descriptor means a message or the end.
   int descriptor() const;
 
-  /// Nothing once the other end has closed.
+  /// Nothing once the other end has closed. Throws kTooLarge on a message past kMaxMessageBytes.
   std::optional<std::string> Receive();
 
   /// False once the other end has closed. Raises no SIGPIPE.

@@ -20,7 +20,8 @@ struct Request {
   std::string body;  ///< Empty until Exchange::ReadBody.
 };
 
-/// Its content is `file` if that is open, or else `pieces` if that is set, or else `body`.
+/// Its content is the whole of `file`, a regular one, if that is open, or else `pieces` if that is set, or else `body`.
+/// The server writes Content-Length, Transfer-Encoding and Connection itself, and ignores them in `headers`.
 struct Response {
   int status = 200;
   Fields headers;
@@ -33,7 +34,8 @@ struct Response {
 };
 
 /// One request and its answer. The handler gets it as soon as the head has arrived, so that it can refuse a request
-/// without reading its body, and may keep it to answer later. Dropping it unanswered closes the connection.
+/// without reading its body, and may keep it to answer later. Dropping it unanswered closes the connection. An
+/// exception from the handler or from a callback here is logged, and answered with 500.
 class Exchange {
  public:
   virtual ~Exchange() = default;
@@ -42,7 +44,8 @@ class Exchange {
   virtual const Request& request() const = 0;
 
   /// These answer `Expect: 100-continue`, read the body, and call `done`. They answer a body longer than `limit`
-  /// themselves, with 413 and a message that names it, as they do a file that cannot be written (507).
+  /// themselves, with 413 and a message that names it, as they do a file that cannot be written (507). Then,
+  /// or if the client leaves, `done` is not called, and any partial file is the caller's to remove.
   virtual void ReadBody(size_t limit, std::function<void()> done) = 0;
   virtual void ReadBodyToFile(const Path& file, int64_t limit, std::function<void()> done) = 0;
 
