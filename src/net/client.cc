@@ -35,6 +35,7 @@ class Attempt {
       : route_(route), call_(call), stream_(std::move(stream)) {}
 
   // What is still pending points at this object, so it has to finish first.
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory can throw here.
   ~Attempt() {
     if (reusable_) return;
     stream_->Close();

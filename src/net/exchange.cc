@@ -19,6 +19,7 @@ class ServerExchange final : public Exchange, public std::enable_shared_from_thi
   ServerExchange(Loop::Impl& loop, std::weak_ptr<Connection> connection, Request request)
       : loop_(loop), connection_(std::move(connection)), request_(std::move(request)) {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory can throw here.
   ~ServerExchange() override {
     if (answered_ || connection_.expired()) return;
     loop_.Post([weak = connection_] {

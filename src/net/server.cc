@@ -74,6 +74,7 @@ struct Server::Impl : std::enable_shared_from_this<Impl> {
     site.handler = std::make_shared<const Handler>(std::move(handler));
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory can throw here.
   ~Impl() {
     for (const auto& connection : Connections()) connection->Close();
   }

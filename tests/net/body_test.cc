@@ -61,7 +61,7 @@ TEST(Body, IsAskedForWhenTheClientWaits) {
 
 TEST(Body, AnEarlyRefusalReachesAClientThatIsStillSending) {
   TestServer server([](auto exchange) { exchange->Respond({.status = 401, .body = "who?"}); });
-  const std::string body(20'000'000, 'x');
+  const std::string body = Noise(20'000'000);
   EXPECT_THAT(RawExchange(server, "PUT / HTTP/1.1\r\nContent-Length: 20000000\r\n\r\n" + body), EndsWith("who?"));
   Client client({server.url()});
   EXPECT_EQ(client.Send({.method = "PUT", .body = body, .sink = [](auto) { ADD_FAILURE(); }}).body, "who?");
