@@ -60,6 +60,7 @@ class Mirror {
   Mirror(Path folder, Remote remote);
 
   /// A mirror of a checkout on this machine that copies nothing: it reads the checkout's objects and refs in place.
+  /// A branch that only origin has counts as a branch. The default branch is origin's, or else the current one.
   static std::unique_ptr<Mirror> Borrow(Path folder, const Path& checkout);
 
   ~Mirror();
@@ -77,12 +78,15 @@ class Mirror {
   /// The default branch's short name as of the last fetch; empty if unknown.
   std::string DefaultBranch() const;
 
-  /// These REQUIRE a commit that Resolve or Snapshot gave. ReadFile throws kTooLarge past `limit`.
+  /// These REQUIRE a commit that Resolve or Snapshot gave. ReadFile follows a link to a file of the commit, and
+  /// throws kTooLarge past `limit`.
   std::optional<std::string> ReadFile(const std::string& sha, const std::string& path, size_t limit) const;
   Commit Describe(const std::string& sha) const;
   std::vector<Submodule> Submodules(const std::string& sha) const;
 
   /// Packs are kept for a while in the mirror's folder, so the legs of a matrix share one that is built once.
+  /// The file stays for at least five minutes, and is not the caller's to move. A malformed `sha`, `depth` or tag
+  /// throws kInvalid; a malformed `holding` stands for nothing.
   Pack MakePack(const PackRequest& request);
 
   /// For a borrowed mirror: HEAD if the checkout is clean, or else a commit on top of it, stored in the mirror alone,

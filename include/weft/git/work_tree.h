@@ -29,14 +29,16 @@ struct CheckoutOptions {
 /// match are reused: its config, hooks, refs, stashes, locks and half-done merges never reach the next job.
 class WorkTree {
  public:
-  /// A folder that holds no sound repository of this class's making is emptied and given a new one.
+  /// A folder that holds no repository of this class's making is emptied.
   explicit WorkTree(Path folder);
 
-  /// For PackRequest::holding: a short word for the objects that are here. Empty for a new tree.
+  /// For PackRequest::holding: a word of 81 URL-safe characters for the objects that are here. Empty for a new tree,
+  /// and for one whose packs a job changed.
   std::string Holding() const;
 
-  /// Adds the pack, whose file is on this machine by now and may be moved away, and checks the revision out, undoing
-  /// any edits. Writes nothing outside the folder, whatever links it holds.
+  /// Adds the pack, whose file is on this machine by now and is only read, and checks the revision out, undoing any
+  /// edits. Writes nothing outside the folder, whatever links it holds. If it throws, empty the folder and start again.
+  /// REQUIRES: `pack` answers `request`, whose commit is the revision's, and no job is using the folder.
   void Checkout(const PackRequest& request, const Pack& pack, const CheckoutOptions& options);
 
  private:
