@@ -55,9 +55,13 @@ Connection::Connection(git_repository* repository, const Remote& remote)
                                            .callbacks = fetch.callbacks,
                                            .proxy_opts = fetch.proxy_opts,
                                            .follow_redirects = fetch.follow_redirects};
+  // Looking for url.*.insteadOf, which a mirror never has, leaks 20 KB for each setting in libgit2 1.5.
+  const git_remote_create_options anonymous{.version = GIT_REMOTE_CREATE_OPTIONS_VERSION,
+                                            .repository = repository,
+                                            .flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF};
   for (;;) {
     const size_t tried_before = logins_tried_;
-    if (git_remote_create_anonymous(Out(handle_), repository, remote_.url.c_str()) < 0) throw Failure(GIT_ERROR);
+    if (git_remote_create_with_opts(Out(handle_), remote_.url.c_str(), &anonymous) < 0) throw Failure(GIT_ERROR);
     const int status = git_remote_connect_ext(handle_.get(), GIT_DIRECTION_FETCH, &options);
     if (status == 0) return;
     // libgit2 gives up at a dead agent or a locked key, though the next key may be the right one.

@@ -36,7 +36,8 @@ function runBackend(request, response, repository, query) {
   backend.on('close', () => {
     const output = Buffer.concat(chunks);
     const end = output.indexOf('\r\n\r\n');
-    const headers = Object.fromEntries(output.subarray(0, end).toString().split('\r\n').map((line) => line.split(': ')));
+    const lines = output.subarray(0, end).toString().split('\r\n');
+    const headers = Object.fromEntries(lines.map((line) => line.split(': ')));
     response.writeHead(parseInt(headers.Status || '200'), headers).end(output.subarray(end + 4));
   });
 }
