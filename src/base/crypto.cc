@@ -42,6 +42,7 @@ std::string RunCipher(bool encrypt, std::string_view key, std::string_view nonce
 }  // namespace
 
 std::string Hex(std::string_view bytes) { return boost::algorithm::hex_lower(std::string(bytes)); }
+std::string Unhex(std::string_view text) { return boost::algorithm::unhex(std::string(text)); }
 
 std::string Base64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');

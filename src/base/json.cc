@@ -4,22 +4,31 @@ namespace weft {
 namespace {
 
 // The library parses any depth, but copies and prints recursively.
-void CheckJsonDepth(const Json& json, int depth) {
+void CheckNesting(const Json& json, int depth) {
   if (!json.is_structured()) return;
-  if (depth > kMaxJsonDepth) throw Error(Error::kInvalid, "JSON is nested past the limit of {} levels", kMaxJsonDepth);
-  for (const Json& item : json) CheckJsonDepth(item, depth + 1);
+  CheckJsonDepth(depth);
+  for (const Json& item : json) CheckNesting(item, depth + 1);
 }
 
 }  // namespace
 
+void CheckJsonDepth(int depth) {
+  constexpr int kMaxJsonDepth = 128;
+  if (depth > kMaxJsonDepth) throw Error(Error::kInvalid, "JSON is nested past the limit of {} levels", kMaxJsonDepth);
+}
+
+Error JsonError(const Json::exception& error) {
+  const std::string_view message = error.what();
+  return {Error::kInvalid, "not valid JSON: {:.300}", message.substr(message.find(' ') + 1)};
+}
+
 Json ParseJson(std::string_view text) {
   try {
     Json json = Json::parse(text);
-    CheckJsonDepth(json, 1);
+    CheckNesting(json, 1);
     return json;
   } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw Error(Error::kInvalid, "not valid JSON: {:.300}", message.substr(message.find(' ') + 1));
+    throw JsonError(error);
   }
 }
 

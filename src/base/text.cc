@@ -48,6 +48,27 @@ std::vector<std::string> SplitList(std::string_view text, std::string_view separ
   return parts;
 }
 
+std::vector<std::string> SplitWords(std::string_view line) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    const bool separates = quote == 0 && (c == ' ' || c == '\t' || c == '\n');
+    if (!separates && !in_word) words.emplace_back();
+    in_word = !separates;
+    if (separates) continue;
+    const bool escapes = c == '\\' && i + 1 < line.size() &&
+                         (quote == 0 || (quote == '"' && (line[i + 1] == '"' || line[i + 1] == '\\')));
+    if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      words.back() += escapes ? line[++i] : c;
+    }
+  }
+  return words;
+}
+
 std::string_view TakeLine(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(line.size() + 1, text.size()));

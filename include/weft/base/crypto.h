@@ -8,6 +8,7 @@
 namespace weft {
 
 std::string Hex(std::string_view bytes);
+std::string Unhex(std::string_view text);
 std::string Base64(std::string_view bytes);
 
 /// Digests are raw bytes.

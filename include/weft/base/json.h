@@ -19,10 +19,12 @@ namespace weft {
 /// Keeps its keys in order, which a matrix's names depend on.
 using Json = nlohmann::ordered_json;
 
-constexpr int kMaxJsonDepth = 128;
-
-/// Throws kInvalid, with the place, on text that is not JSON or is nested deeper than kMaxJsonDepth.
+/// Throws kInvalid, with the place, on text that is not JSON or is nested too deeply.
 Json ParseJson(std::string_view text);
+
+/// The parts of ParseJson, for a reader of the parser's events.
+void CheckJsonDepth(int depth);
+Error JsonError(const Json::exception& error);
 
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string DumpJson(const Json& json, int indent = -1);

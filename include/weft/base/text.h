@@ -13,6 +13,9 @@ std::string_view Trim(std::string_view text);
 /// The trimmed, non-empty parts between any of `separators`.
 std::vector<std::string> SplitList(std::string_view text, std::string_view separators);
 
+/// Splits a command line as a shell would, with quotes and backslashes, and expands nothing.
+std::vector<std::string> SplitWords(std::string_view line);
+
 /// Removes the first line from `text` and returns it without its newline.
 std::string_view TakeLine(std::string_view& text);
 

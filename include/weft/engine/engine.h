@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weft/engine/artifacts.h"
+#include "weft/engine/caches.h"
+#include "weft/engine/keys.h"
+#include "weft/engine/settings.h"
+#include "weft/engine/sources.h"
+#include "weft/engine/variables.h"
+#include "weft/net/channel.h"
+#include "weft/store/store.h"
+
+namespace weft::engine {
+
+struct Options {
+  Path data;
+  Settings settings;
+  VariableSet variables;
+
+  /// For a process that is no daemon. No runner will join later, so a job that none can take is skipped. Its runs end
+  /// with it, and it leaves a daemon's unfinished runs alone.
+  bool standalone = false;
+};
+
+struct Submission {
+  std::string text;
+  std::string path = "workflow.yml";  ///< The workflow's file name.
+  std::string repo;
+  std::string ref;  ///< Empty: the default branch.
+  std::string sha;  ///< If set, the commit to run. `ref` then counts only if that is where it points.
+  std::string event = "push";
+  expr::Object inputs;
+  model::Selection selection;
+  std::string actor;
+  std::string idempotency_key;
+
+  /// For a borrowed checkout: its snapshot, in place of `ref`, and whether that holds uncommitted edits.
+  std::optional<git::Revision> snapshot;
+  bool edited = false;
+};
+
+class Dispatcher;
+class RunnerLinks;
+
+/// Carries out what the scheduler decides, on the store, the mirrors and the runners. Nothing leaves it before its
+/// cause is on disk, so the process may end at any moment without a shutdown.
+class Engine {
+ public:
+  /// Opens the data folder and takes up its unfinished runs. REQUIRES: the loop is not running yet.
+  Engine(net::Loop& loop, Options options);
+  ~Engine();
+
+  /// These wait for the loop and the disk, so they are for any thread but the loop's.
+  model::RunId Submit(const Submission& submission);
+  void Cancel(model::RunId run, bool force);
+  void Rerun(model::RunId run, bool failed_only, std::optional<model::JobId> job);
+  std::vector<model::Runner> Runners();
+
+  /// Fills in the `reason` of each queued job.
+  void ExplainWaits(std::vector<model::Job>& jobs);
+
+  /// These are for the loop's thread. The listener hears of each change to a run or its jobs once it is on disk.
+  void AcceptRunner(std::unique_ptr<net::Channel> channel);
+  void OnChange(std::function<void(model::RunId run, bool completed)> listener);
+
+  /// These are thread-safe.
+  const Settings& settings() const { return options_.settings; }
+  store::Store& store() { return store_; }
+  const Keys& keys() const { return keys_; }
+  Sources& sources() { return sources_; }
+  Variables& variables() { return variables_; }
+  Artifacts& artifacts() { return artifacts_; }
+  Caches& caches() { return caches_; }
+
+ private:
+  const Options options_;
+  store::Store store_;
+  const Keys keys_;
+  Sources sources_;
+  Variables variables_;
+  Artifacts artifacts_;
+  Caches caches_;
+  std::unique_ptr<Dispatcher> dispatcher_;
+  std::unique_ptr<RunnerLinks> links_;
+  std::mutex rerun_mutex_;
+};
+
+}  // namespace weft::engine

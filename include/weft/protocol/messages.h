@@ -1,0 +1,122 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "weft/model/log.h"
+#include "weft/model/run.h"
+
+/// What daemon and runner say over their WebSocket. A runner and its slots use the same messages.
+///
+/// A message is a line with its type, a line of JSON, and then any bytes that it carries. The protocol grows by
+/// fields and types that the other side may ignore; only a change that it may not ignore raises kVersion.
+namespace weft::protocol {
+
+constexpr int kVersion = 1;
+constexpr const char* kConnectPath = "/api/v1/runners/connect";
+
+/// The runner's first message on each connection.
+struct Hello {
+  static constexpr std::string_view kType = "hello";
+  int version = kVersion;
+  std::string name;
+  std::string session;
+  std::vector<std::string> labels;
+  int slots = 1;
+  std::vector<model::JobId> holding;
+};
+BOOST_DESCRIBE_STRUCT(Hello, (), (version, name, session, labels, slots, holding))
+
+/// The daemon's answer. From now on each side drops the connection after `timeout` of silence.
+struct Welcome {
+  static constexpr std::string_view kType = "welcome";
+  Duration timeout{};
+};
+BOOST_DESCRIBE_STRUCT(Welcome, (), (timeout))
+
+/// The daemon's other answer.
+struct Refusal {
+  static constexpr std::string_view kType = "refusal";
+  std::string message;
+};
+BOOST_DESCRIBE_STRUCT(Refusal, (), (message))
+
+/// The runner sends these, and the daemon echoes them.
+struct Heartbeat {
+  static constexpr std::string_view kType = "heartbeat";
+};
+BOOST_DESCRIBE_STRUCT(Heartbeat, (), ())
+
+/// The runner takes no more jobs. The daemon echoes it after the last Assignment.
+struct Drain {
+  static constexpr std::string_view kType = "drain";
+};
+BOOST_DESCRIBE_STRUCT(Drain, (), ())
+
+struct Assignment {
+  static constexpr std::string_view kType = "assignment";
+  model::JobId job = 0;
+  std::string key;    ///< Of the job in `workflow`.
+  std::string token;  ///< Opens the routes of job_routes.h while the job runs.
+  Time time;          ///< The daemon's clock. The job's times are counted on from it, so clocks need not agree.
+  model::Origin origin;
+  std::vector<std::string> labels;
+  bool ad_hoc = false;
+  Json contexts;         ///< github, inputs, vars, needs, strategy, matrix and secrets
+  std::string workflow;  ///< The file's text, carried as bytes.
+};
+BOOST_DESCRIBE_STRUCT(Assignment, (), (job, key, token, time, origin, labels, ad_hoc, contexts))
+
+struct Stop {
+  static constexpr std::string_view kType = "stop";
+  model::JobId job = 0;
+  bool force = false;
+  std::string reason;  ///< Set when the runner itself stops the job, which then fails for this reason.
+};
+BOOST_DESCRIBE_STRUCT(Stop, (), (job, force, reason))
+
+/// What has changed in a job. The runner keeps it until it is acknowledged, and sending it again does no harm.
+struct Report {
+  static constexpr std::string_view kType = "report";
+  model::JobId job = 0;
+  std::optional<std::vector<model::Step>> steps;
+  std::optional<model::LogChunk> log;  ///< Its frame is carried as bytes.
+};
+BOOST_DESCRIBE_STRUCT(Report, (), (job, steps, log))
+
+/// A job's last report.
+struct Finish {
+  static constexpr std::string_view kType = "finish";
+  Report report;
+  model::Conclusion conclusion = model::Conclusion::kFailure;
+  std::string reason;
+  Json outputs;
+  std::vector<model::Annotation> annotations;
+  std::string summary;
+  Time time;
+};
+BOOST_DESCRIBE_STRUCT(Finish, (), (report, conclusion, reason, outputs, annotations, summary, time))
+
+/// The next `count` Reports and Finishes of this connection are on disk.
+struct Acknowledge {
+  static constexpr std::string_view kType = "acknowledge";
+  int count = 0;
+};
+BOOST_DESCRIBE_STRUCT(Acknowledge, (), (count))
+
+/// The first alternative stands for a type from a later release.
+using Message = std::variant<std::monostate, Hello, Welcome, Refusal, Heartbeat, Drain, Assignment, Stop, Report,
+                             Finish, Acknowledge>;
+
+std::string Encode(const Message& message);
+
+/// Throws kInvalid.
+Message Decode(std::string_view bytes);
+
+/// Without decoding the rest, for a runner that only passes a message on.
+std::string_view TypeOf(std::string_view bytes);
+
+}  // namespace weft::protocol

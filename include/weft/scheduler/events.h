@@ -1,0 +1,111 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "weft/matrix/expansion.h"
+#include "weft/model/run.h"
+
+/// What the scheduler is told.
+namespace weft::scheduler {
+
+/// A workflow about to run: the submitted one, or one that a leg calls.
+struct Instance {
+  workflow::WorkflowPtr workflow;  ///< Not in the JSON: `origin.digest` finds it again.
+  model::Origin origin;
+  expr::Value inputs;
+  std::optional<matrix::Concurrency> concurrency;
+};
+BOOST_DESCRIBE_STRUCT(Instance, (), (origin, inputs, concurrency))
+
+/// What stays the same for all of a run.
+struct RunSpec {
+  Instance root;
+  expr::Value github;
+  expr::Value vars;
+  std::string group_space;  ///< Runs share concurrency groups only with runs that have the same.
+  model::Selection selection;
+  bool transient = false;  ///< Of `weft run`: it cannot go on without the process that started it.
+};
+BOOST_DESCRIBE_STRUCT(RunSpec, (), (root, github, vars, group_space, selection, transient))
+
+struct Submitted {
+  model::Run run;
+  RunSpec spec;
+};
+
+/// A run as the effects left it.
+struct SavedRun {
+  model::Run run;
+  RunSpec spec;
+  std::string state;
+  std::vector<model::JobRecord> jobs;                      ///< The latest attempts, calls included.
+  std::map<std::string, workflow::WorkflowPtr> workflows;  ///< Those that it called, by digest.
+};
+
+/// After a restart: every unfinished run, oldest first.
+struct Restored {
+  std::vector<SavedRun> runs;
+};
+
+/// The answer to Expand.
+struct Expanded {
+  model::JobId job = 0;
+  std::vector<matrix::Leg> legs;
+  std::vector<Instance> callees;  ///< One for each leg, if the job calls a workflow.
+  std::string fault;              ///< Why there are no legs.
+};
+
+struct RunnerJoined {
+  std::string name;
+  std::string session;              ///< New each time the runner's process starts.
+  std::vector<std::string> labels;  ///< A label may be a glob.
+  int slots = 1;
+  std::vector<model::JobId> holding;  ///< Jobs that it was given and whose end has not been acknowledged.
+};
+
+/// It takes no more jobs, and finishes those it has.
+struct RunnerDraining {
+  std::string name;
+};
+
+/// The connection is gone. Its jobs are lost unless it joins again in time.
+struct RunnerLeft {
+  std::string name;
+  Time last_heard;
+};
+
+struct JobFinished {
+  std::string runner;
+  model::JobId job = 0;
+  model::Conclusion conclusion = model::Conclusion::kSuccess;
+  std::string reason;
+  expr::Value outputs;
+  Time at;
+};
+
+/// Jobs whose `if` holds even so, such as always(), go on. A second cancel, or `force`, ends those too.
+struct CancelRun {
+  model::RunId run = 0;
+  std::string reason;
+  bool force = false;
+};
+
+/// Whatever needs a job that runs again runs again too.
+struct Rerun {
+  model::RunId run = 0;
+  bool failed_only = false;
+  std::optional<model::JobId> job;
+  std::optional<SavedRun> saved;  ///< For a run that the scheduler no longer holds.
+};
+
+/// Scheduler::NextDeadline has come.
+struct Tick {};
+
+using Event = std::variant<Submitted, Restored, Expanded, RunnerJoined, RunnerDraining, RunnerLeft, JobFinished,
+                           CancelRun, Rerun, Tick>;
+
+}  // namespace weft::scheduler

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weft/model/log.h"
+#include "weft/store/records.h"
+
+namespace weft::store {
+
+class Connection;
+
+struct Window {
+  int64_t offset = 0;
+  int64_t limit = -1;  ///< Negative: all.
+};
+
+template <typename T>
+struct Page {
+  int64_t total = 0;
+  std::vector<T> items;
+};
+
+/// Empty members match all.
+struct RunFilter {
+  std::string repo;
+  std::string head_sha;
+  std::string head_branch;
+  std::string event;
+  std::string status;  ///< A status or a conclusion.
+};
+
+/// One consistent view of what is on disk, for one thread at a time. Keep it briefly: while it lasts, the write-ahead
+/// log cannot be recycled.
+class Reader {
+ public:
+  explicit Reader(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+  /// Those that return a record itself throw kNotFound.
+  model::Run Run(model::RunId id) const;
+  Page<model::Run> Runs(const RunFilter& filter, Window window) const;  ///< Newest first.
+  std::optional<model::RunId> RunWithKey(const std::string& idempotency_key) const;
+  std::vector<model::RunId> UnfinishedRuns() const;
+  RunInternals Internals(model::RunId id) const;
+  model::RunId LastRunId() const;
+  int LastRunNumber(const std::optional<std::string>& repo, const std::string& path) const;
+  std::string WorkflowText(const std::string& digest) const;
+
+  /// Grows with every change to the run or its jobs.
+  int64_t Revision(model::RunId id) const;
+
+  model::Job Job(model::JobId id) const;
+  model::JobId LastJobId() const;
+
+  /// In file order. Lists leave out the legs that call workflows, and earlier attempts unless asked.
+  Page<model::Job> Jobs(model::RunId run, Window window, bool all_attempts = false) const;
+  Page<model::Job> JobsOfCommit(const std::string& repo, const std::string& sha, Window window) const;
+
+  /// Every record that changed after that revision, without `state`.
+  std::vector<model::JobRecord> ChangedJobs(model::RunId run, int64_t revision) const;
+
+  /// The latest attempts, with `state` and without steps.
+  std::vector<model::JobRecord> JobRecords(model::RunId run) const;
+
+  /// The chunk that holds this line.
+  std::optional<model::LogChunk> LogChunkAt(model::JobId job, int64_t line) const;
+  Notes NotesOf(model::JobId job) const;
+
+  StoredArtifact Artifact(int64_t id) const;
+  std::vector<StoredArtifact> Artifacts(model::RunId run) const;
+  std::vector<StoredArtifact> ArtifactsNamed(model::RunId run, const std::string& name) const;
+  int CountArtifacts(model::JobId job) const;
+
+  std::optional<Repository> FindRepository(const std::string& name) const;
+  std::vector<Repository> Repositories() const;
+  std::vector<Variable> Variables(const std::string& repo) const;
+
+  /// The run's own pin, or without a run the newest of any.
+  std::optional<Pin> FindPin(std::optional<model::RunId> run, const std::string& repo, const std::string& ref) const;
+
+  /// The entry with exactly that key, or else the newest whose key starts with it.
+  std::optional<Cache> FindCache(const std::string& space, const std::string& ref, const std::string& version,
+                                 const std::string& key) const;
+  Cache CacheById(int64_t id) const;
+  std::vector<Cache> Caches(const std::string& space) const;  ///< The last used first.
+  std::vector<Cache> CachesIdleSince(Time time) const;
+
+ protected:
+  Connection& connection() const { return *connection_; }
+
+ private:
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace weft::store

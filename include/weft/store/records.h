@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weft/model/run.h"
+
+/// What only the daemon and its store know of.
+namespace weft::store {
+
+struct Repository {
+  std::string name;  ///< OWNER/NAME. Names ignore case.
+  std::string url;
+  std::string credentials;  ///< Sealed.
+  bool shared = false;      ///< Other repositories' jobs may read it with these credentials.
+};
+BOOST_DESCRIBE_STRUCT(Repository, (), (name, url, credentials, shared))
+
+/// A secret or a variable.
+struct Variable {
+  std::string repo;
+  std::string environment;  ///< Empty: for the whole repository.
+  bool secret = false;
+  std::string name;
+  std::string value;  ///< Sealed, if it is a secret.
+  Time updated_at;
+};
+BOOST_DESCRIBE_STRUCT(Variable, (), (repo, environment, secret, name, value, updated_at))
+
+struct Cache {
+  int64_t id = 0;
+  std::string space;  ///< Whose it is: a repository's, or one ad hoc run's.
+  std::string ref;
+  std::string key;
+  std::string version;  ///< Tells apart entries of one key with other paths or formats.
+  int64_t size_in_bytes = 0;
+  std::string file;
+  Time created_at;
+  Time last_accessed_at;
+};
+BOOST_DESCRIBE_STRUCT(Cache, (), (id, space, ref, key, version, size_in_bytes, file, created_at, last_accessed_at))
+
+/// What a ref of another repository meant when a run first asked. All its jobs get the same commit.
+struct Pin {
+  model::RunId run_id = 0;
+  std::string repo;
+  std::string ref;
+  std::string sha;
+};
+BOOST_DESCRIBE_STRUCT(Pin, (), (run_id, repo, ref, sha))
+
+struct StoredArtifact {
+  model::Artifact artifact;
+  std::string file;
+};
+
+/// What a job's steps left for people to read.
+struct Notes {
+  std::vector<model::Annotation> annotations;
+  std::string summary;  ///< Markdown
+};
+BOOST_DESCRIBE_STRUCT(Notes, (), (annotations, summary))
+
+/// The scheduler's own parts of a run.
+struct RunInternals {
+  std::string spec;
+  std::string state;
+};
+BOOST_DESCRIBE_STRUCT(RunInternals, (), (spec, state))
+
+}  // namespace weft::store

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "weft/engine/engine.h"
+#include "weft/net/server.h"
+
+namespace weft::api {
+
+// One request, as its handler sees it. A handler returns the response, or throws the Error that explains a refusal.
+struct Call {
+  engine::Engine& engine;
+  const std::string& base_url;
+  const net::Request& request;
+  engine::Caller caller;
+  std::vector<std::string> captures;  // the parts of the path that the route's pattern leaves open
+  std::optional<ScratchPath> upload;  // the body, for a route that takes a file
+
+  // A handler sets this when a client that gave `wait` would rather have a later answer.
+  bool pending = false;
+
+  int64_t Id(size_t capture = 0) const;
+  std::string Repo() const;  // from the first two captures, as it was registered
+  engine::Grant Grant() const { return engine::GrantOf(engine.store(), caller.job); }
+  store::Reader Read() const { return engine.store().Read(); }
+
+  // The query's parameters. One that is there but malformed is refused.
+  std::string Text(std::string_view name) const;
+  std::optional<int64_t> Integer(std::string_view name, int64_t least = 0) const;
+  bool Flag(std::string_view name) const;
+  Duration Wait() const;
+  void AllowOnly(const std::vector<std::string>& names) const;
+
+  // From `per_page` and `page`.
+  store::Window Window() const;
+
+  template <typename T>
+  T Body() const {
+    try {
+      return ParseJson(request.body).get<T>();
+    } catch (const Json::exception& error) {
+      throw Error(Error::kInvalid, "the request's body has the wrong shape: {}", error.what());
+    }
+  }
+};
+
+net::Response JsonReply(const Json& json, int status = 200);
+net::Response TextReply(std::string text, std::string_view type = "text/plain");
+net::Response MessageReply(int status, const std::string& message);
+net::Response FileReply(const Path& file, std::string_view type, const std::string& download_name);
+
+// {"total_count": N, KEY: [...]} with a Link header, for one page of a list.
+net::Response PageReply(const Call& call, const char* key, int64_t total, Json items);
+
+// The same for a list that is all at hand.
+net::Response ListReply(const Call& call, const char* key, const Json& all);
+
+// For the exception in flight.
+net::Response RefusalReply();
+
+// Gives a reply with a body its ETag, if it has none yet.
+void Tag(net::Response& response);
+
+}  // namespace weft::api

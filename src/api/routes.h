@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "api/call.h"
+
+namespace weft::api {
+
+struct Route {
+  // Where the handler runs.
+  enum Lane {
+    kLoop,   // it reads a row or two
+    kQuery,  // it reads a lot, and few of these should run at once
+    kSlow,   // it waits for a remote or a commit
+  };
+  enum Body { kNoBody, kText, kFile };
+
+  // What a request with `wait` waits on: the run or the job that the path's id names.
+  enum Subject { kNothing, kRunEnd, kRun, kJob };
+
+  std::string method;
+  std::string pattern;  // a path, with * for each part that is captured
+  std::function<net::Response(Call&)> handler;
+  Lane lane = kQuery;
+  Body body = kNoBody;
+  Subject subject = kNothing;
+  engine::Role role = engine::Role::kAdmin;
+};
+
+using Routes = std::vector<Route>;
+
+// The documents of runs that are being polled, ready to send. For the loop's thread.
+class RunCache {
+ public:
+  net::Response Get(Call& call);
+  void Forget(model::RunId run) { entries_.erase(run); }
+
+ private:
+  struct Entry {
+    net::Fields headers;
+    std::string body;
+    bool completed = false;
+  };
+  std::unordered_map<model::RunId, Entry> entries_;
+};
+
+Routes RunRoutes(RunCache& cache);
+Routes JobRoutes();
+Routes RepositoryRoutes();
+
+// For running jobs: Weft's own built-in actions, and the clients that GitHub's actions bundle.
+Routes StepRoutes();
+Routes ToolkitRoutes();
+
+}  // namespace weft::api

@@ -1,0 +1,83 @@
+#include "api/staged_upload.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "weft/base/crypto.h"
+#include "weft/base/text.h"
+
+namespace weft::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+Path UploadsFolder(const Call& call) { return call.engine.store().ScratchFolder() / "uploads"; }
+
+void RemoveAbandonedUploads(const Call& call) {
+  std::error_code gone;
+  for (const auto& entry : fs::directory_iterator(UploadsFolder(call), gone)) {
+    const auto touched = fs::last_write_time(entry, gone);
+    if (!gone && fs::file_time_type::clock::now() - touched > std::chrono::hours(6)) RemoveTree(entry);
+  }
+}
+
+}  // namespace
+
+int64_t StagedUpload::IdOf(const Json& subject) {
+  return std::stoll(Hex(Sha256(DumpJson(subject))).substr(0, 12), nullptr, 16);  // a JavaScript number holds it
+}
+
+int64_t StagedUpload::Begin(const Call& call, const Json& subject) {
+  RemoveAbandonedUploads(call);
+  const Path folder = UploadsFolder(call) / fmt::format("{}-{}", call.Grant().job, IdOf(subject));
+  EmptyFolder(folder);
+  WriteFile(folder / "subject", DumpJson(subject));
+  return IdOf(subject);
+}
+
+StagedUpload::StagedUpload(const Call& call, int64_t id)
+    : call_(call), folder_(UploadsFolder(call) / fmt::format("{}-{}", call.Grant().job, id)) {
+  if (!fs::exists(folder_)) throw Error(Error::kNotFound, "this job has begun no such upload");
+}
+
+Json StagedUpload::Subject() const { return ParseJson(ReadFile(folder_ / "subject")); }
+
+void StagedUpload::AddPart(const std::string& name) const {
+  fs::rename(call_.upload->path(), folder_ / (Hex(name) + ".part"));
+}
+
+void StagedUpload::Join(const std::vector<std::string>& names) const {
+  const Path whole = folder_ / "whole";
+  if (names.size() == 1) return fs::rename(folder_ / (Hex(names[0]) + ".part"), whole);
+  const Descriptor target = OpenFile(whole, O_WRONLY | O_CREAT | O_TRUNC);
+  const int64_t limit = call_.engine.settings().max_upload_bytes;
+  int64_t size = 0;
+  for (const std::string& name : names) {
+    const Descriptor part = OpenFile(folder_ / (Hex(name) + ".part"), O_RDONLY);
+    for (ssize_t copied = 0; (copied = copy_file_range(part.get(), nullptr, target.get(), nullptr, 1 << 30, 0)) != 0;) {
+      if (copied < 0) throw ErrnoError("cannot join an upload's parts");
+      size += copied;
+    }
+    if (size > limit) throw Error(Error::kTooLarge, "the upload is larger than the limit of {}", FormatBytes(limit));
+  }
+}
+
+void StagedUpload::JoinAll() const {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder_)) {
+    if (entry.path().extension() == ".part") names.push_back(Unhex(entry.path().stem().string()));
+  }
+  std::ranges::sort(names);
+  Join(names);
+}
+
+void StagedUpload::Finish(const std::function<void(const Path&)>& keep) const {
+  const ScratchPath taken(call_.engine.store().ScratchFolder());
+  fs::rename(folder_, taken.path());
+  if (!fs::exists(taken.path() / "whole")) throw Error(Error::kInvalid, "the upload has no content");
+  keep(taken.path() / "whole");
+}
+
+}  // namespace weft::api

@@ -1,0 +1,230 @@
+// status, logs, timing, artifacts and runners: the commands that read what a daemon has recorded.
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "cli/outcome.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "weft/base/text.h"
+#include "weft/insight/timing.h"
+#include "weft/runner/archive.h"
+
+namespace weft::cli {
+namespace {
+
+struct StatusFlags {
+  Target target;
+  std::optional<model::RunId> run;
+  std::string repo;
+  int limit = 20;
+};
+
+Table::Cell StateCell(model::Status status, std::optional<model::Conclusion> conclusion) {
+  return {StateOf(status, conclusion), insight::ColourOf(conclusion)};
+}
+
+std::string Elapsed(std::optional<Time> start, std::optional<Time> end) {
+  return start ? FormatDuration(std::max(end.value_or(Now()) - *start, Duration(0))) : "";
+}
+
+void PrintTable(const Table& table, const std::string& if_empty) {
+  table.empty() ? Out().Say(if_empty) : Out().Write(table.ToText(Out().display()));
+}
+
+void PrintRuns(const std::vector<model::Run>& runs) {
+  Table table({{"Run", Table::kRight},
+               {"State"},
+               {"Workflow", Table::kShrinks},
+               {"Repository", Table::kShrinks},
+               {"Branch", Table::kShrinks},
+               {"Commit"},
+               {"Submitted (UTC)"},
+               {"Took", Table::kRight},
+               {"Jobs", Table::kShrinks}});
+  for (const model::Run& run : runs) {
+    table.Add({std::to_string(run.id), StateCell(run.status, run.conclusion), run.name, run.repo.value_or(""),
+               run.head_branch.value_or(""), run.head_sha.value_or("").substr(0, 8),
+               ReplaceAll(FormatTime(run.created_at).substr(0, 16), "T", " "),
+               Elapsed(run.created_at, run.completed_at), DescribeCounts(run.counts)});
+  }
+  PrintTable(table, "No runs yet. Start one with `weft submit FILE`.");
+}
+
+void PrintRun(const model::Run& run, const std::vector<model::Job>& jobs) {
+  Out().Say(fmt::format("Run {}: {}, {}", run.id, run.name, StateOf(run.status, run.conclusion)), Colour::kBold);
+  if (run.repo)
+    Out().Say(fmt::format("{} {} at {:.12}: {}", *run.repo, run.head_branch.value_or("commit"), *run.head_sha,
+                          run.display_title));
+  Out().Say(
+      fmt::format("{} in {}. {}", DescribeCounts(run.counts), Elapsed(run.created_at, run.completed_at), run.reason));
+  Table table({{"Job", Table::kRight},
+               {"Name", Table::kShrinks},
+               {"State"},
+               {"Runner", Table::kShrinks},
+               {"Ran", Table::kRight},
+               {"Note", Table::kShrinks}});
+  for (const model::Job& job : jobs) {
+    const auto telling = std::ranges::find_if(job.steps, [](const model::Step& step) {
+      return step.status == model::Status::kInProgress || step.conclusion == model::Conclusion::kFailure;
+    });
+    table.Add(
+        {std::to_string(job.id), job.name + (job.run_attempt > 1 ? fmt::format(" (attempt {})", job.run_attempt) : ""),
+         StateCell(job.status, job.conclusion), job.runner_name.value_or(""), Elapsed(job.started_at, job.completed_at),
+         job.reason.empty() && telling != job.steps.end() ? fmt::format("At \"{}\"", telling->name) : job.reason});
+  }
+  Out().Write("\n" + table.ToText(Out().display()));
+}
+
+int ShowStatus(const StatusFlags& flags) {
+  Connection daemon = Connection::To(flags.target);
+  const Json document =
+      flags.run
+          ? RunWithJobs(daemon, *flags.run)
+          : daemon.Get(net::WithQuery("/runs", {{"repo", flags.repo}, {"per_page", std::to_string(flags.limit)}}));
+  if (flags.target.json) {
+    PrintJson(document);
+  } else {
+    flags.run ? PrintRun(document, document.at("jobs")) : PrintRuns(document.at("workflow_runs"));
+  }
+  return kFine;
+}
+
+struct LogsFlags {
+  Target target;
+  model::JobId job = 0;
+  std::string step, tail;
+  bool follow = false;
+  bool timestamps = false;
+};
+
+int ShowLogs(const LogsFlags& flags) {
+  Connection daemon = Connection::To(flags.target);
+  std::string all;
+  const auto show = [&](std::string_view lines) {
+    flags.target.json ? void(all += lines) : Out().Write(ShowLog(Out(), lines));
+  };
+  const net::Fields query = {{"step", flags.step}, {"timestamps", flags.timestamps ? "true" : "false"}};
+  const auto with = [&](const net::Fields& more) {
+    net::Fields both = query;
+    both.insert(both.end(), more.begin(), more.end());
+    return both;
+  };
+  LogPosition position = StreamLog(daemon, flags.job, with({{"tail", flags.tail}}), show);
+  while (flags.follow && !position.ended) {
+    position = StreamLog(daemon, flags.job, with({{"from", std::to_string(position.line)}, {"wait", "30"}}), show);
+  }
+  if (flags.target.json) PrintJson({{"job_id", flags.job}, {"log", all}});
+  if (position.line == 0 && !flags.target.json) {
+    const model::Job job = daemon.Get(fmt::format("/jobs/{}", flags.job));
+    Err().Say(fmt::format("'{}' has no log: it is {}. {}", job.name, StateOf(job.status, job.conclusion), job.reason));
+  }
+  return kFine;
+}
+
+struct TimingFlags {
+  Target target;
+  model::RunId run = 0;
+  bool csv = false;
+  bool markdown = false;
+};
+
+int ShowTiming(const TimingFlags& flags) {
+  const Json timing = Connection::To(flags.target).Get(fmt::format("/runs/{}/timing", flags.run));
+  if (flags.target.json) {
+    PrintJson(timing);
+  } else {
+    Out().Write(flags.csv        ? insight::TimingCsv(timing)
+                : flags.markdown ? insight::TimingMarkdown(timing)
+                                 : insight::TimingText(timing, Out().display()));
+  }
+  return kFine;
+}
+
+struct ArtifactsFlags {
+  Target target;
+  model::RunId run = 0;
+  std::string name, download;
+};
+
+void DownloadTo(Connection& daemon, const model::Artifact& artifact, const Path& folder) {
+  if (!IsWithin(folder / artifact.name, folder))
+    throw Error(Error::kInvalid, "'{}' is no artifact name", artifact.name);
+  MakeFolders(folder);
+  const ScratchPath zip(folder);
+  const Descriptor file = OpenFile(zip.path(), O_WRONLY | O_CREAT | O_EXCL);
+  daemon.Send({.target = fmt::format("/artifacts/{}/zip", artifact.id),
+               .sink = [&](std::string_view bytes) { WriteAll(file.get(), bytes, zip.path()); }});
+  const auto files = static_cast<int64_t>(runner::ExtractZip(zip.path(), folder / artifact.name));
+  Err().Say(fmt::format("Wrote {} to {}", Count(files, "file"), (folder / artifact.name).string()));
+}
+
+int ShowArtifacts(const ArtifactsFlags& flags) {
+  Connection daemon = Connection::To(flags.target);
+  Json chosen = Json::array();
+  Table table({{"Id", Table::kRight}, {"Name", Table::kShrinks}, {"Size", Table::kRight}, {"Job", Table::kRight}});
+  for (const Json& listed : daemon.GetAll(fmt::format("/runs/{}/artifacts", flags.run), "artifacts")) {
+    const model::Artifact artifact = listed;
+    if (!flags.name.empty() && fnmatch(flags.name.c_str(), artifact.name.c_str(), 0) != 0) continue;
+    if (!flags.download.empty()) DownloadTo(daemon, artifact, std::filesystem::absolute(flags.download));
+    table.Add({std::to_string(artifact.id), artifact.name, FormatBytes(artifact.size_in_bytes),
+               std::to_string(artifact.job_id)});
+    chosen.push_back(listed);
+  }
+  if (chosen.empty() && !flags.name.empty())
+    throw Error(Error::kNotFound, "run {} has no artifact '{}'", flags.run, flags.name);
+  flags.target.json ? PrintJson({{"total_count", chosen.size()}, {"artifacts", chosen}})
+                    : PrintTable(table, fmt::format("Run {} has no artifacts.", flags.run));
+  return kFine;
+}
+
+int ShowRunners(const Target& target) {
+  const Json runners = Connection::To(target).GetAll("/runners", "runners");
+  Table table({{"Runner"}, {"State"}, {"Busy", Table::kRight}, {"Labels", Table::kShrinks}});
+  for (const model::Runner& runner : runners.get<std::vector<model::Runner>>()) {
+    table.Add({runner.name,
+               {runner.status, runner.status == "online" ? Colour::kGreen : Colour::kRed},
+               fmt::format("{}/{}", runner.busy, runner.slots),
+               fmt::format("{}", fmt::join(runner.labels, ", "))});
+  }
+  target.json ? PrintJson({{"total_count", runners.size()}, {"runners", runners}})
+              : PrintTable(table, "No runner has joined. Start one with `weft runner --labels A,B`.");
+  return kFine;
+}
+
+}  // namespace
+
+void AddResultCommands(Commands& commands) {
+  auto [status, status_flags] =
+      commands.Add<StatusFlags>("status", "List runs, or one run's jobs and why they wait", ShowStatus);
+  status.add_option("RUN", status_flags.run, "A run's id");
+  status.add_option("--repo", status_flags.repo, "List just this repository's runs")->type_name("OWNER/NAME");
+  status.add_option("--limit", status_flags.limit, "Runs to list (default: 20)")->check(CLI::Range(1, 1000));
+  AddTargetFlags(status, status_flags.target, true);
+
+  auto [logs, logs_flags] = commands.Add<LogsFlags>("logs", "Print a job's log", ShowLogs);
+  logs.add_option("JOB", logs_flags.job, "The job's id")->required();
+  logs.add_flag("-f,--follow", logs_flags.follow, "Go on until the job ends");
+  logs.add_option("--step", logs_flags.step, "Just the step with this number")->type_name("N");
+  logs.add_option("--tail", logs_flags.tail, "Just this many of the last lines")->type_name("N");
+  logs.add_flag("--timestamps", logs_flags.timestamps, "Start each line with its time");
+  AddTargetFlags(logs, logs_flags.target, true);
+
+  auto [timing, timing_flags] = commands.Add<TimingFlags>("timing", "Show where a run's time went", ShowTiming);
+  timing.add_option("RUN", timing_flags.run, "The run's id")->required();
+  AddTargetFlags(timing, timing_flags.target, true);
+  timing.add_flag("--csv", timing_flags.csv, "Print a row for each job as CSV")->excludes("--json");
+  timing.add_flag("--markdown", timing_flags.markdown, "Print Markdown")->excludes("--json", "--csv");
+
+  auto [artifacts, wanted] =
+      commands.Add<ArtifactsFlags>("artifacts", "List or download a run's artifacts", ShowArtifacts);
+  artifacts.add_option("RUN", wanted.run, "The run's id")->required();
+  artifacts.add_option("--name", wanted.name, "Just those whose name fits")->type_name("GLOB");
+  artifacts.add_option("--download", wanted.download, "Unpack each into a folder of its name under DIR")
+      ->type_name("DIR");
+  AddTargetFlags(artifacts, wanted.target, true);
+
+  auto [runners, target] = commands.Add<Target>("runners", "List the daemon's runners", ShowRunners);
+  AddTargetFlags(runners, target, false);
+}
+
+}  // namespace weft::cli

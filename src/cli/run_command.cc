@@ -1,0 +1,153 @@
+// `weft run`: the daemon's engine and a runner, in this process, for one run.
+#include <sched.h>
+
+#include <algorithm>
+
+#include "cli/local_service.h"
+#include "cli/pairs.h"
+#include "cli/watch.h"
+#include "cli/workflow_files.h"
+#include "weft/base/environment.h"
+#include "weft/base/text.h"
+#include "weft/git/checkout.h"
+#include "weft/matrix/legs.h"
+#include "weft/matrix/plan.h"
+
+namespace weft::cli {
+namespace {
+
+int UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+struct RunFlags {
+  std::string file;
+  int slots = UsableCores();
+  std::vector<std::string> labels, inputs, secrets, variables;
+  std::string event = "push";
+  model::Selection selection;
+  std::string secret_file, variable_file, data, config, runner_config, actions_url;
+  bool host = false;
+  WatchOptions watch;
+};
+
+void CheckSelection(const model::Selection& selection, const workflow::Workflow& workflow) {
+  for (const std::string& id : selection.jobs) {
+    if (workflow.FindJob(id) != nullptr) continue;
+    const std::string advice = DidYouMean(id, workflow.JobIds());
+    throw Error(Error::kInvalid, "the workflow has no job '{}'{}", id,
+                advice.empty() ? "; it has " + ListInWords(workflow.JobIds()) : advice);
+  }
+  ParsePairFlags("--matrix", selection.matrix);
+  if (selection.matrix.empty()) return;
+  const std::vector<matrix::PlannedJob> jobs = matrix::Plan(workflow);
+  if (std::ranges::any_of(jobs, [](const matrix::PlannedJob& job) { return job.dynamic || job.uses; })) return;
+  for (const std::string& term : selection.matrix) {
+    const std::string axis = term.substr(0, term.find('='));
+    std::set<std::string> values;
+    for (const matrix::PlannedJob& job : jobs) {
+      for (const matrix::PlannedLeg& leg : job.legs) {
+        if (const auto value = matrix::AxisValue(leg.matrix, axis)) values.insert(*value);
+      }
+    }
+    const auto is_wanted = [&](const std::string& value) {
+      return EqualsIgnoreCase(value, term.substr(axis.size() + 1));
+    };
+    if (std::ranges::any_of(values, is_wanted)) continue;
+    throw Error(Error::kInvalid, "no leg has {}: {}", term,
+                values.empty() ? fmt::format("no matrix has the axis '{}'", axis)
+                               : "its values are " + ListInWords({values.begin(), values.end()}));
+  }
+}
+
+expr::Object GatherVariables(const std::string& file, const std::string& flag, const std::vector<std::string>& pairs) {
+  expr::Object all = file.empty() ? expr::Object() : ReadEnvFile(file);
+  all.Merge(ParsePairFlags(flag, pairs, true));
+  return all;
+}
+
+// Two runs at once cannot share the default folder, so the second takes one beside it.
+Path ChooseDataFolder(const std::string& given) {
+  if (!given.empty()) return given;
+  for (int number = 1;; ++number) {
+    Path folder = number == 1 ? LocalFolder() : Path(fmt::format("{}-{}", LocalFolder().native(), number));
+    MakePrivateFolder(folder);
+    if (TryLockFolder(folder)) return folder;
+  }
+}
+
+std::string NameOfCheckout(const git::Checkout& checkout) {
+  for (const std::string& url : checkout.urls) {
+    if (std::string name = git::RepositoryName(url); !name.empty()) return name;
+  }
+  return "local/" + checkout.root.filename().string();
+}
+
+int RunHere(const RunFlags& flags) {
+  const WorkflowFile file = OpenWorkflow(flags.file);
+  CheckSelection(flags.selection, *file.workflow);
+  engine::Submission submission{.text = file.bytes,
+                                .path = flags.file == "-" ? "workflow.yml" : flags.file,
+                                .event = flags.event,
+                                .inputs = ParsePairFlags("--input", flags.inputs),
+                                .selection = flags.selection,
+                                .actor = UserName()};
+  engine::Options options{.settings = flags.config.empty() ? engine::Settings() : engine::ReadSettings(flags.config),
+                          .variables = {GatherVariables(flags.secret_file, "--secret", flags.secrets),
+                                        GatherVariables(flags.variable_file, "--var", flags.variables)}};
+  if (!flags.actions_url.empty()) {
+    options.settings.actions_url = std::filesystem::is_directory(flags.actions_url)
+                                       ? std::filesystem::canonical(flags.actions_url).string()
+                                       : flags.actions_url;
+  }
+  const runner::Options runner{
+      .name = "local",
+      .labels = flags.labels,
+      .slots = flags.slots,
+      .settings = flags.runner_config.empty() ? runner::Settings() : runner::ReadSettings(flags.runner_config),
+      .confine_hosted_jobs = !flags.host};
+  const Path data = options.data = ChooseDataFolder(flags.data);
+  LocalService& service = LocalService::Start(std::move(options), runner);
+
+  if (const auto checkout = git::FindCheckout(std::filesystem::current_path())) {
+    submission.repo = NameOfCheckout(*checkout);
+    submission.snapshot = service.engine().sources().Borrow(submission.repo, checkout->root)->Snapshot();
+    submission.edited = submission.snapshot->sha != checkout->sha;
+  }
+  const model::RunId run = service.engine().Submit(submission);
+  WatchOptions watch = flags.watch;
+  watch.local = true;
+  watch.target_flags = data == LocalFolder() ? " --local" : " --data " + data.string();
+  Connection connection(service.endpoint());
+  return WatchRun(connection, run, watch);
+}
+
+}  // namespace
+
+void AddRunCommand(Commands& commands) {
+  auto [run, flags] =
+      commands.Add<RunFlags>("run", "Run a workflow on this machine, with your uncommitted edits", RunHere);
+  run.add_option("FILE", flags.file, "The workflow")->required();
+  run.add_option("--slots", flags.slots, "Jobs to run at once (default: one for each core)")
+      ->check(CLI::Range(1, 1024));
+  AddRepeated(run, "--labels", flags.labels, "A,B", "Also take jobs that ask for these labels")->delimiter(',');
+  run.add_option("--event", flags.event, "The event to run as (default: push)")->type_name("NAME");
+  AddRepeated(run, "--input", flags.inputs, "K=V", "An input of workflow_dispatch or workflow_call");
+  AddRepeated(run, "--job", flags.selection.jobs, "ID", "Run just this job, and those that it needs");
+  AddRepeated(run, "--matrix", flags.selection.matrix, "K=V", "Run just the legs with this value");
+  AddRepeated(run, "--secret", flags.secrets, "NAME[=VALUE]", "A secret; without a value, from the environment");
+  run.add_option("--secret-file", flags.secret_file, "Secrets, as NAME=VALUE lines")->type_name("FILE");
+  AddRepeated(run, "--var", flags.variables, "NAME[=VALUE]", "A value for the vars context");
+  run.add_option("--var-file", flags.variable_file, "Variables, as NAME=VALUE lines")->type_name("FILE");
+  run.add_flag("--host", flags.host, "Let jobs for ubuntu-* use your home folder and sudo");
+  run.add_option("--actions-url", flags.actions_url, "Where OWNER/NAME actions come from: a URL or a folder")
+      ->type_name("URL");
+  run.add_option("--config", flags.config, "The daemon's settings file")->type_name("FILE");
+  run.add_option("--runner-config", flags.runner_config, "A runner's settings file")->type_name("FILE");
+  run.add_option("--data", flags.data, "Where results, caches and work trees are kept")->type_name("DIR");
+  run.add_flag("-v,--verbose", flags.watch.verbose, "Stream every job's log to standard error");
+  AddJsonFlag(run, flags.watch.json);
+}
+
+}  // namespace weft::cli

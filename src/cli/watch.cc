@@ -1,0 +1,124 @@
+#include "cli/watch.h"
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "cli/outcome.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "weft/base/environment.h"
+#include "weft/base/text.h"
+#include "weft/base/unicode.h"
+
+namespace weft::cli {
+namespace {
+
+constexpr auto kLongestOutage = std::chrono::minutes(15);
+
+// 1 cancels the run, 2 kills its jobs, and 3 gives up waiting for that.
+std::atomic<int> impatience = 0;
+
+void OnInterrupt(int signal) {
+  const int level = signal == SIGINT ? ++impatience : impatience += 2;
+  if (level >= 3) std::_Exit(128 + signal);
+}
+
+class Watcher {
+ public:
+  Watcher(Connection& daemon, model::RunId run, const WatchOptions& options)
+      : daemon_(daemon),
+        route_(fmt::format("/runs/{}", run)),
+        options_(options),
+        progress_(Err().is_terminal() && Getenv("TERM") != "dumb" && !options.verbose) {}
+
+  void UntilTheEnd() {
+    std::optional<Time> away_since;
+    while (view_.run.status != model::Status::kCompleted) {
+      try {
+        Poll();
+        away_since.reset();
+      } catch (const Error& error) {
+        if (error.kind() != Error::kUnavailable || impatience > 0 ||
+            (away_since && Now() - *away_since > kLongestOutage))
+          throw;
+        if (!away_since) progress_.Print("The daemon is out of reach. The run goes on; waiting for it to come back.\n");
+        away_since = away_since.value_or(Now());
+        std::this_thread::sleep_for(std::chrono::milliseconds(300));
+      }
+    }
+  }
+
+ private:
+  void Poll() {
+    if (const int level = impatience; level > std::exchange(heeded_, level)) {
+      progress_.Print(level == 1 ? "Cancelling. Clean-up steps still run; press Ctrl-C again to kill them.\n"
+                                 : "Killing the jobs.\n");
+      daemon_.Post(route_ + (level == 1 ? "/cancel" : "/cancel?force=true"));
+    }
+    // Changes are left to gather for a moment, but the run's end is heard at once.
+    if (revision_ > 0) daemon_.Get(route_ + "?wait=0.1");
+    const Json changes =
+        daemon_.Get(fmt::format("{}/changes?since={}&wait={}", route_, revision_, Err().is_terminal() ? 0 : 0.4));
+    revision_ = changes.at("revision");
+    for (const Json& id : changes.at("removed")) view_.jobs.erase(id.get<model::JobId>());
+    std::vector<model::Job> jobs = changes.at("jobs");
+    std::ranges::stable_sort(
+        jobs, {}, [](const model::Job& job) { return job.completed_at ? job.completed_at : job.started_at; });
+    for (model::Job& job : jobs) {
+      const auto known = view_.jobs.find(job.id);
+      const model::Job* before = known != view_.jobs.end() ? &known->second : nullptr;
+      if (job.status != model::Status::kCompleted) progress_.Note(before, job);
+      if (options_.verbose) ShowNewLines(job);
+      if (job.status == model::Status::kCompleted) progress_.Note(before, job);
+      view_.jobs[job.id] = std::move(job);
+    }
+    view_.run = changes.at("run");
+    progress_.Draw(view_);
+  }
+
+  void ShowNewLines(const model::Job& job) {
+    int64_t& shown = lines_shown_[job.id];
+    if (shown >= job.log_lines) return;
+    const std::string prefix = Err().Paint(Colour::kDim, fmt::format("[{}]", SafeName(job.name))) + " ";
+    shown = StreamLog(daemon_, job.id, {{"from", std::to_string(shown)}}, [&](std::string_view lines) {
+              progress_.Print(ShowLog(Err(), lines, prefix));
+            }).line;
+  }
+
+  Connection& daemon_;
+  const std::string route_;
+  const WatchOptions& options_;
+  Progress progress_;
+  RunView view_;
+  int64_t revision_ = 0;
+  int heeded_ = 0;
+  std::map<model::JobId, int64_t> lines_shown_;
+};
+
+}  // namespace
+
+LogPosition StreamLog(Connection& daemon, model::JobId job, const net::Fields& query,
+                      const std::function<void(std::string_view)>& lines) {
+  std::string partial;
+  const auto sink = [&](std::string_view bytes) {
+    const size_t whole = bytes.rfind('\n') + 1;
+    if (whole > 0) lines(std::exchange(partial, {}).append(bytes.substr(0, whole)));
+    partial += bytes.substr(whole);
+  };
+  const net::Reply reply =
+      daemon.Send({.target = net::WithQuery(fmt::format("/jobs/{}/log", job), query), .sink = sink});
+  return {ParseInteger(net::FindField(reply.headers, "Weft-Next-Line").value_or("")).value_or(0),
+          net::FindField(reply.headers, "Weft-Job-Status") == NameOf(model::Status::kCompleted)};
+}
+
+int WatchRun(Connection& daemon, model::RunId run, const WatchOptions& options) {
+  std::signal(SIGINT, OnInterrupt);
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    if (options.local && std::signal(signal, OnInterrupt) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
+  }
+  Watcher(daemon, run, options).UntilTheEnd();
+  return ReportOutcome(daemon, run, options);
+}
+
+}  // namespace weft::cli

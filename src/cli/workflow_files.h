@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "weft/workflow/workflow.h"
+
+namespace weft::cli {
+
+// A file's bytes; "-" is standard input.
+std::string ReadInput(const std::string& path, size_t limit);
+
+// Every fault and trap in a workflow or an action.yml, with calls checked against the workflows that are at hand.
+std::vector<workflow::Diagnostic> CheckFile(const std::string& path);
+
+struct WorkflowFile {
+  std::string bytes;
+  workflow::WorkflowPtr workflow;
+};
+
+// Prints the file's warnings. Throws InvalidFile if it has errors.
+WorkflowFile OpenWorkflow(const std::string& path);
+
+}  // namespace weft::cli

@@ -1,0 +1,74 @@
+#include "engine/assignment.h"
+
+#include <span>
+
+#include "weft/base/text.h"
+#include "weft/workflow/evaluate.h"
+
+namespace weft::engine {
+namespace {
+
+constexpr std::string_view kForgeToken = "GITHUB_TOKEN";
+
+// A called workflow has only the secrets that its caller passes, and the forge's token.
+expr::Object PassDown(expr::Object secrets, std::span<const scheduler::Frame> callers) {
+  for (const scheduler::Frame& caller : callers) {
+    if (TextOf(caller.job->secrets) == "inherit") continue;
+    expr::Context context = caller.context;
+    context.values.Set("secrets", secrets);
+    expr::Object passed = workflow::Evaluate(caller.job->secrets, context).members();
+    if (const expr::Value* token = secrets.Find(kForgeToken)) passed.Set(kForgeToken, *token);
+    secrets = std::move(passed);
+  }
+  return secrets;
+}
+
+expr::Object KeepNamed(const expr::Object& secrets, const scheduler::Frame& frame) {
+  if (secrets.empty()) return {};
+  expr::Object named;
+  const auto keep = [&](std::string_view name) {
+    if (const expr::Value* value = secrets.Find(name)) named.Set(name, *value);
+  };
+  keep(kForgeToken);  // actions read it as github.token
+  for (const workflow::Node* node : {frame.job->node, frame.workflow->env}) {
+    workflow::ForEachReference(node, [&](const workflow::Node& /*place*/, const expr::Reference& reference) {
+      if (!EqualsIgnoreCase(reference.path[0], "secrets")) return;
+      reference.path.size() == 1 || reference.path[1] == "*" ? named.Merge(secrets) : keep(reference.path[1]);
+    });
+  }
+  return named;
+}
+
+}  // namespace
+
+protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Variables& variables, const Keys& keys) {
+  const scheduler::Frame& own = assign.frames.back();
+  const std::string& repo = assign.frames.front().origin.repo;
+  expr::Object contexts = own.context.values;
+  expr::Object secrets =
+      PassDown(variables.Load(repo, "").secrets, std::span(assign.frames).first(assign.frames.size() - 1));
+  if (!assign.environment.empty()) {
+    const VariableSet of_environment = variables.Load(repo, assign.environment);
+    secrets.Merge(of_environment.secrets);
+    expr::Object vars = contexts.Find("vars")->members();
+    vars.Merge(of_environment.vars);
+    contexts.Set("vars", std::move(vars));
+  }
+  const expr::Value given = KeepNamed(secrets, own);
+  expr::Object github = contexts.Find("github")->members();
+  github.Merge({{"job", own.job->id},
+                {"run_attempt", std::to_string(assign.attempt)},
+                {"token", given[kForgeToken].ToString()}});
+  contexts.Merge({{"github", std::move(github)}, {"secrets", given}});
+  return {.job = assign.job,
+          .key = own.job->id,
+          .token = keys.JobToken(assign.run, assign.job),
+          .time = Now(),
+          .origin = own.origin,
+          .labels = assign.labels,
+          .ad_hoc = assign.ad_hoc,
+          .contexts = expr::ToJson(std::move(contexts)),
+          .workflow = own.workflow->source().text};
+}
+
+}  // namespace weft::engine

@@ -1,0 +1,166 @@
+#include "engine/dispatcher.h"
+
+#include <deque>
+
+#include <spdlog/spdlog.h>
+
+#include "engine/assignment.h"
+#include "engine/expansion.h"
+#include "engine/saved_runs.h"
+#include "weft/base/unicode.h"
+
+namespace weft::engine {
+
+// One event's outcome. The writer's thread reads the records and fills `ridden`; the rest is the loop's.
+struct Dispatcher::Batch {
+  Rider rider;
+  std::optional<model::RunId> ridden;
+  std::map<model::RunId, scheduler::RunRecord> runs;
+  std::map<model::JobId, model::JobRecord> jobs;
+
+  std::vector<scheduler::Assign> assignments;
+  std::vector<scheduler::Stop> stops;
+  std::vector<std::pair<Sender, std::string>> orders;
+};
+
+Dispatcher::Dispatcher(net::Loop& loop, Engine& engine, bool standalone)
+    : loop_(loop),
+      engine_(engine),
+      standalone_(standalone),
+      scheduler_({.first_job_id = engine.store().Read().LastJobId() + 1,
+                  .runner_timeout = engine.settings().runner_timeout,
+                  .cancel_timeout = engine.settings().cancel_timeout,
+                  .skip_unserved = standalone}),
+      last_run_id_(engine.store().Read().LastRunId()),
+      timer_(loop) {}
+
+void Dispatcher::Restore() {
+  scheduler::Restored restored;
+  std::vector<model::RunId> orphans;
+  SavedRuns saved(engine_.store().Read());
+  for (const model::RunId id : engine_.store().Read().UnfinishedRuns()) {
+    scheduler::SavedRun run = saved.Load(id);
+    if (run.spec.transient) orphans.push_back(id);
+    if (run.spec.transient || !standalone_) restored.runs.push_back(std::move(run));
+  }
+  if (!restored.runs.empty()) Handle(std::move(restored));
+  for (const model::RunId id : orphans) Handle(scheduler::CancelRun{id, "The process that ran it was stopped.", true});
+}
+
+void Dispatcher::Handle(std::optional<scheduler::Event> event, Rider rider) {
+  const auto batch = std::make_shared<Batch>(Batch{std::move(rider)});
+  if (event) Apply(std::move(*event), *batch);
+  ArmTimer();
+  engine_.store().Write(
+      [&records = *batch](store::Writer& writer) {
+        if (records.rider.change) records.ridden = records.rider.change(writer);
+        for (const auto& [id, record] : records.runs) writer.UpdateRun(record.run, record.state);
+        for (const auto& [id, record] : records.jobs) writer.PutJob(record);
+      },
+      [this, batch] { loop_.Post([this, batch] { Release(*batch); }); });
+  PrepareOrders(*batch);  // while the disk works
+}
+
+// A matrix is expanded on the spot, so that a result and the jobs that it frees share one commit.
+void Dispatcher::Apply(scheduler::Event event, Batch& batch) {
+  std::deque<scheduler::Expand> to_expand;
+  while (true) {
+    scheduler::Effects effects = scheduler_.Handle(std::move(event), Now());
+    for (auto& record : effects.runs) batch.runs[record.run.id] = std::move(record);
+    for (auto& record : effects.jobs) batch.jobs[record.job.id] = std::move(record);
+    std::ranges::move(effects.assignments, std::back_inserter(batch.assignments));
+    std::ranges::move(effects.stops, std::back_inserter(batch.stops));
+    for (scheduler::Expand& request : effects.expansions) {
+      request.frame.job->uses ? ExpandElsewhere(std::move(request)) : to_expand.push_back(std::move(request));
+    }
+    if (to_expand.empty()) return;
+    event = ExpandJob(to_expand.front(), engine_.sources());
+    to_expand.pop_front();
+  }
+}
+
+void Dispatcher::ExpandElsewhere(scheduler::Expand request) {
+  fetchers_.Post([this, request = std::move(request)] {
+    loop_.Post([this, answer = ExpandJob(request, engine_.sources())]() mutable {
+      Rider keep_text;
+      if (!answer.callees.empty()) {
+        keep_text.change = [called = answer.callees[0]](store::Writer& writer) {
+          writer.AddWorkflowText(called.origin.digest, called.workflow->source().text);
+          return std::nullopt;
+        };
+      }
+      Handle(std::move(answer), std::move(keep_text));
+    });
+  });
+}
+
+void Dispatcher::PrepareOrders(Batch& batch) {
+  for (const scheduler::Assign& assign : std::exchange(batch.assignments, {})) {
+    try {
+      batch.orders.emplace_back(find_sender(assign.runner),
+                                protocol::Encode(MakeAssignment(assign, engine_.variables(), engine_.keys())));
+    } catch (const Error& error) {
+      loop_.Post([this, failure = scheduler::JobFinished{
+                            assign.runner, assign.job, model::Conclusion::kFailure, error.what(), {}, Now()}] {
+        Handle(failure);
+      });
+    }
+  }
+  for (const scheduler::Stop& stop : batch.stops) {
+    batch.orders.emplace_back(find_sender(stop.runner), protocol::Encode(protocol::Stop{stop.job, stop.force}));
+  }
+}
+
+void Dispatcher::Release(Batch& batch) {
+  for (auto& [send, bytes] : batch.orders) send(std::move(bytes));
+  for (const auto& [id, record] : batch.runs) {
+    if (record.run.conclusion) spdlog::info("run {} ended: {}", id, NameOf(*record.run.conclusion));
+    if (on_change) on_change(id, record.run.conclusion.has_value());
+  }
+  if (on_change && batch.ridden && !batch.runs.contains(*batch.ridden)) on_change(*batch.ridden, false);
+  if (batch.rider.committed) batch.rider.committed();
+}
+
+// A deadline that has moved away is left to fire for nothing, which is cheaper than moving the timer for each job.
+void Dispatcher::ArmTimer() {
+  const std::optional<Time> next = scheduler_.NextDeadline();
+  if (!next || (armed_for_ && *armed_for_ <= *next)) return;
+  armed_for_ = next;
+  timer_.Start(std::max(*next - Now(), Duration(1)), [this] {
+    armed_for_.reset();
+    Handle(scheduler::Tick{});
+  });
+}
+
+void Dispatcher::Submit(Draft draft, const std::string& idempotency_key, std::function<void(model::RunId)> stored) {
+  const std::pair workflow(draft.run.repo.value_or(""), draft.run.path);
+  int number = 0;
+  {
+    const store::Reader reader = engine_.store().Read();
+    const auto unsaved = unsaved_keys_.find(idempotency_key);
+    if (const auto first = unsaved != unsaved_keys_.end() ? unsaved->second : reader.RunWithKey(idempotency_key)) {
+      return Handle(std::nullopt, {.committed = [stored, first] { stored(*first); }});
+    }
+    number = 1 + (unsaved_numbers_.contains(workflow) ? unsaved_numbers_[workflow]
+                                                      : reader.LastRunNumber(draft.run.repo, draft.run.path));
+  }
+  draft.spec.transient = standalone_;
+  scheduler::Submitted event = NumberRun(std::move(draft), last_run_id_ + 1, number);
+  const model::RunId id = ++last_run_id_;
+  unsaved_numbers_[workflow] = number;
+  if (!idempotency_key.empty()) unsaved_keys_[idempotency_key] = id;
+  spdlog::info("run {} submitted: {}", id, SafeName(event.run.path));
+  Rider rider{[event, idempotency_key](store::Writer& writer) {
+                writer.AddWorkflowText(event.spec.root.origin.digest, event.spec.root.workflow->source().text);
+                writer.AddRun(event.run, DumpJson(event.spec), idempotency_key);
+                return event.run.id;
+              },
+              [=, this] {
+                unsaved_keys_.erase(idempotency_key);
+                if (unsaved_numbers_[workflow] == number) unsaved_numbers_.erase(workflow);
+                stored(id);
+              }};
+  Handle(std::move(event), std::move(rider));
+}
+
+}  // namespace weft::engine

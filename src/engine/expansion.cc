@@ -1,0 +1,96 @@
+#include "engine/expansion.h"
+
+#include "engine/intake.h"
+#include "weft/base/text.h"
+#include "weft/matrix/plan.h"
+#include "weft/workflow/evaluate.h"
+#include "weft/workflow/inputs.h"
+
+namespace weft::engine {
+namespace {
+
+constexpr size_t kDeepestCall = 10;
+
+void CheckCallChain(const std::vector<model::Origin>& callers, const model::Origin& called) {
+  std::vector<std::string> cycle;
+  for (const model::Origin& caller : callers) {
+    const bool same =
+        EqualsIgnoreCase(caller.repo, called.repo) && caller.sha == called.sha && caller.path == called.path;
+    if (same || !cycle.empty()) cycle.push_back(Path(caller.path).filename());
+  }
+  if (!cycle.empty())
+    throw Error(Error::kInvalid, "the workflow calls itself: {} -> {}", fmt::join(cycle, " -> "), cycle[0]);
+  if (callers.size() >= kDeepestCall) {
+    throw Error(Error::kInvalid, "workflows call each other past the limit of {} levels", kDeepestCall);
+  }
+}
+
+std::pair<model::Origin, std::string> FetchCalled(const scheduler::Expand& request, Sources& sources) {
+  const workflow::Uses& uses = *request.frame.job->uses;
+  const std::string& reader = request.callers.front().repo;
+  model::Origin origin = request.frame.origin;
+  if (uses.kind == workflow::Uses::kRemote) {
+    origin = {uses.repository, uses.ref, sources.Pin(request.run, reader, uses.repository, uses.ref)};
+  } else if (origin.repo.empty()) {
+    throw Error(Error::kInvalid, "this run has no repository to read {} from", uses.path);
+  }
+  origin.path = Path(uses.path).lexically_normal();
+  CheckCallChain(request.callers, origin);
+  auto text = sources.Open(origin.repo, reader)->ReadFile(origin.sha, origin.path, workflow::kMaxFileBytes);
+  if (!text) throw Error(Error::kNotFound, "commit {:.12} of {} has no file {}", origin.sha, origin.repo, origin.path);
+  return {origin, std::move(*text)};
+}
+
+scheduler::Instance LoadCalled(const scheduler::Expand& request, Sources& sources) {
+  const workflow::Job& job = *request.frame.job;
+  scheduler::Instance called;
+  std::string text;
+  try {
+    std::tie(called.origin, text) = FetchCalled(request, sources);
+  } catch (const Error& error) {
+    job.uses->node->Fail(error.what());
+  }
+  called.workflow = matrix::LoadWorkflow(Path(called.origin.path).filename(), text);
+  called.origin.digest = DigestOf(*called.workflow);
+  workflow::Diagnostics diagnostics;
+  workflow::CheckCall(job, *called.workflow, diagnostics);
+  diagnostics.ThrowIfErrors();
+  return called;
+}
+
+void BindCall(const scheduler::Frame& frame, const matrix::Leg& leg, scheduler::Instance& called) {
+  expr::Context context = frame.context;
+  leg.AddTo(context);
+  const expr::Value given = workflow::Evaluate(frame.job->with, context);
+  try {
+    called.inputs = workflow::BindInputs(called.workflow->call, given.members(), context);
+  } catch (const workflow::InvalidFile&) {
+    throw;
+  } catch (const Error& error) {
+    (frame.job->with != nullptr ? frame.job->with : frame.job->uses->node)->Fail(error.what());
+  }
+  context.values.Set("inputs", called.inputs);
+  called.concurrency = matrix::EvaluateConcurrency(called.workflow->concurrency, context);
+}
+
+}  // namespace
+
+scheduler::Expanded ExpandJob(const scheduler::Expand& request, Sources& sources) {
+  scheduler::Expanded answer{.job = request.job};
+  try {
+    answer.legs = matrix::Expand(*request.frame.job, request.frame.context);
+    if (request.frame.job->uses) answer.callees.assign(answer.legs.size(), LoadCalled(request, sources));
+  } catch (const std::exception& error) {
+    return {.job = request.job, .fault = error.what()};
+  }
+  for (size_t i = 0; i < answer.callees.size(); ++i) {
+    try {
+      BindCall(request.frame, answer.legs[i], answer.callees[i]);
+    } catch (const Error& error) {
+      answer.legs[i].fault = error.what();
+    }
+  }
+  return answer;
+}
+
+}  // namespace weft::engine

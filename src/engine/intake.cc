@@ -1,0 +1,109 @@
+#include "engine/intake.h"
+
+#include <algorithm>
+
+#include "engine/github_context.h"
+#include "weft/base/crypto.h"
+#include "weft/base/text.h"
+#include "weft/matrix/plan.h"
+#include "weft/workflow/evaluate.h"
+#include "weft/workflow/inputs.h"
+
+namespace weft::engine {
+namespace {
+
+constexpr std::string_view kBranches = "refs/heads/";
+
+git::Revision ResolveSubmitted(const Submission& submission, git::Mirror& mirror) {
+  if (submission.snapshot) return *submission.snapshot;
+  if (submission.sha.empty()) return mirror.Resolve(submission.ref);
+  try {
+    git::Revision named = submission.ref.empty() ? git::Revision() : mirror.Resolve(submission.ref);
+    if (named.sha == submission.sha) return named;
+  } catch (const Error& error) {
+    if (error.kind() != Error::kNotFound) throw;  // the commit may be on the remote under another name
+  }
+  return mirror.Resolve(submission.sha);
+}
+
+bool IsCommitsOwn(const git::Mirror& mirror, const model::Origin& origin, const Submission& submission,
+                  const workflow::Workflow& workflow) {
+  const auto own = mirror.ReadFile(origin.sha, origin.path, workflow::kMaxFileBytes);
+  return !submission.edited && (own == submission.text || own == workflow.source().text);
+}
+
+// An explicit submission may give inputs under any event.
+expr::Value BindSubmittedInputs(const Submission& submission, const workflow::Workflow& workflow,
+                                const expr::Context& context) {
+  const bool as_call =
+      submission.event == "workflow_call" || (workflow.dispatch == nullptr && !submission.inputs.empty());
+  if (!as_call && submission.event != "workflow_dispatch" && submission.inputs.empty()) return expr::Object();
+  return workflow::BindInputs(as_call ? workflow.call : workflow.dispatch, submission.inputs, context);
+}
+
+void CheckEvent(const std::string& event) {
+  const std::vector<std::string>& known = workflow::EventNames();
+  if (std::ranges::find(known, event) != known.end()) return;
+  throw Error(Error::kInvalid, "there is no event '{}'{}", event, DidYouMean(event, known));
+}
+
+}  // namespace
+
+std::string DigestOf(const workflow::Workflow& workflow) { return Hex(Sha256(workflow.source().text)); }
+
+Draft PrepareRun(const Submission& submission, const Settings& settings, Sources& sources, const Variables& variables) {
+  const std::string file_name = Path(submission.path).filename();
+  if (file_name.empty()) throw Error(Error::kInvalid, "'path' must be the workflow's file name, such as ci.yml");
+  CheckEvent(submission.event);
+  const workflow::WorkflowPtr workflow = matrix::LoadWorkflow(file_name, submission.text);
+  model::Origin origin{.path = ".github/workflows/" + file_name, .digest = DigestOf(*workflow)};
+  model::Run run{.name = workflow->name.empty() ? file_name : workflow->name,
+                 .path = file_name,
+                 .event = submission.event,
+                 .ad_hoc = true};
+  Trigger trigger{.event = submission.event, .actor = submission.actor, .workflow_name = run.name};
+  if (!submission.repo.empty()) {
+    run.repo = origin.repo = sources.RegisteredName(submission.repo);
+    const std::shared_ptr<git::Mirror> mirror = sources.Open(origin.repo, origin.repo);
+    const git::Revision revision = ResolveSubmitted(submission, *mirror);
+    run.head_sha = origin.sha = revision.sha;
+    origin.ref = revision.ref;
+    if (origin.ref.starts_with(kBranches)) run.head_branch = origin.ref.substr(kBranches.size());
+    run.ad_hoc = !IsCommitsOwn(*mirror, origin, submission, *workflow);
+    trigger.commit = mirror->Describe(origin.sha);
+    trigger.default_branch = mirror->DefaultBranch();
+    trigger.clone_url = mirror->remote().url;
+  } else if (!submission.ref.empty() || !submission.sha.empty()) {
+    throw Error(Error::kInvalid, "a ref needs a repository: give 'repo' too");
+  }
+  std::string_view message = trigger.commit.message;
+  run.display_title = message.empty() ? run.name : TakeLine(message);
+
+  const expr::Value vars = variables.Load(origin.repo, "").vars;
+  const expr::Context for_defaults{{{"github", GithubContext(trigger, origin, settings)}, {"vars", vars}}};
+  trigger.inputs = BindSubmittedInputs(submission, *workflow, for_defaults);
+  return {std::move(run),
+          {.root = {workflow, origin, trigger.inputs},
+           .github = GithubContext(trigger, origin, settings),
+           .vars = vars,
+           .selection = submission.selection}};
+}
+
+scheduler::Submitted NumberRun(Draft draft, model::RunId id, int run_number) {
+  auto& [run, spec] = draft;
+  run.id = id;
+  run.run_number = run_number;
+  expr::Object github = spec.github.members();
+  github.Set("run_id", std::to_string(id));
+  github.Set("run_number", std::to_string(run_number));
+  spec.github = std::move(github);
+  spec.group_space = run.ad_hoc ? fmt::format("run {}", id) : ToLower(*run.repo);
+
+  const expr::Context context{{{"github", spec.github}, {"inputs", spec.root.inputs}, {"vars", spec.vars}}};
+  spec.root.concurrency = matrix::EvaluateConcurrency(spec.root.workflow->concurrency, context);
+  const std::string title(Trim(workflow::EvaluateText(spec.root.workflow->run_name, context)));
+  if (!title.empty()) run.display_title = title;
+  return {std::move(run), std::move(spec)};
+}
+
+}  // namespace weft::engine

@@ -1,0 +1,146 @@
+#include "engine/runner_links.h"
+
+#include <spdlog/spdlog.h>
+
+#include "weft/base/environment.h"
+#include "weft/base/overloaded.h"
+#include "weft/base/text.h"
+#include "weft/base/unicode.h"
+
+namespace weft::engine {
+namespace {
+
+using SteadyClock = std::chrono::steady_clock;
+
+// A runner that writes faster than the disk is made to wait, so that its logs do not pile up in memory.
+constexpr size_t kMostUnsavedBytes = 4 << 20;
+
+}  // namespace
+
+struct RunnerLinks::Link {
+  Link(net::Loop& loop, std::unique_ptr<net::Channel> opened) : channel(std::move(opened)), watchdog(loop) {}
+
+  Duration Silence() const { return std::chrono::floor<Duration>(SteadyClock::now() - last_heard); }
+
+  std::unique_ptr<net::Channel> channel;
+  net::Timer watchdog;
+  std::string name;  // empty until it has been welcomed
+  std::string session;
+  SteadyClock::time_point last_heard = SteadyClock::now();
+  size_t unsaved_bytes = 0;
+};
+
+RunnerLinks::RunnerLinks(net::Loop& loop, Dispatcher& dispatcher, Duration timeout)
+    : loop_(loop), dispatcher_(dispatcher), timeout_(timeout) {
+  dispatcher_.find_sender = [this](const std::string& runner) {
+    const auto found = by_name_.find(runner);
+    return [weak = std::weak_ptr(found != by_name_.end() ? found->second : nullptr)](std::string bytes) {
+      if (const LinkPtr link = weak.lock()) link->channel->Send(std::move(bytes));
+    };
+  };
+}
+
+void RunnerLinks::Accept(std::unique_ptr<net::Channel> channel) {
+  const auto link = std::make_shared<Link>(loop_, std::move(channel));
+  links_.insert(link);
+  link->channel->Start({[this, weak = std::weak_ptr(link)](const std::string& bytes) { Receive(weak.lock(), bytes); },
+                        [this, weak = std::weak_ptr(link)](const std::string& why) { Drop(weak.lock(), why); }});
+  Watch(link);
+}
+
+void RunnerLinks::Watch(const LinkPtr& link) {
+  // While the daemon does not read, the silence is its own.
+  if (link->unsaved_bytes > kMostUnsavedBytes) link->last_heard = SteadyClock::now();
+  if (link->Silence() >= timeout_) return Drop(link, "it fell silent");
+  link->watchdog.Start(timeout_ - link->Silence(), [this, weak = std::weak_ptr(link)] { Watch(weak.lock()); });
+}
+
+void RunnerLinks::Drop(const LinkPtr& link, const std::string& why) {
+  links_.erase(link);
+  if (link->name.empty()) return;
+  by_name_.erase(link->name);
+  spdlog::info("runner '{}' left: {}", link->name, why);
+  dispatcher_.Handle(scheduler::RunnerLeft{link->name, Now() - link->Silence()});
+}
+
+void RunnerLinks::Receive(const LinkPtr& link, const std::string& bytes) {
+  link->last_heard = SteadyClock::now();
+  protocol::Message message;
+  try {
+    message = protocol::Decode(bytes);
+  } catch (const Error& error) {
+    return Drop(link, error.what());
+  }
+  if (link->name.empty()) {
+    if (auto* hello = std::get_if<protocol::Hello>(&message)) Greet(link, std::move(*hello));
+    return;
+  }
+  std::visit(Overloaded{[&](protocol::Heartbeat&) { link->channel->Send(bytes); },
+                        [&](protocol::Drain&) {
+                          dispatcher_.Handle(
+                              scheduler::RunnerDraining{link->name},
+                              {.committed = [send = dispatcher_.find_sender(link->name), bytes] { send(bytes); }});
+                        },
+                        [&](protocol::Report& report) { Record(link, std::move(report), bytes.size(), std::nullopt); },
+                        [&](protocol::Finish& finish) {
+                          protocol::Report report = std::move(finish.report);
+                          Record(link, std::move(report), bytes.size(), std::move(finish));
+                        },
+                        [](auto& /*not for the daemon*/) {}},
+             message);
+}
+
+void RunnerLinks::Greet(const LinkPtr& link, protocol::Hello hello) {
+  const auto found = by_name_.find(hello.name);
+  std::string refusal;
+  if (hello.version != protocol::kVersion) {
+    refusal = fmt::format("this runner speaks protocol {} and the daemon (Weft {}) speaks {}: install the same release",
+                          hello.version, Version(), protocol::kVersion);
+  } else if (hello.name.empty() || hello.name != SafeName(hello.name) || hello.slots < 1) {
+    refusal = "a runner needs a name of plain text, and at least one slot";
+  } else if (found != by_name_.end() && found->second->session != hello.session) {
+    refusal = fmt::format("another runner named '{}' is online: give this one its own --name", hello.name);
+  }
+  if (!refusal.empty()) {
+    link->channel->Send(protocol::Encode(protocol::Refusal{refusal}));
+    return link->channel->Close();
+  }
+  if (found != by_name_.end()) links_.erase(found->second);  // the same runner, whose old connection has not timed out
+  link->name = hello.name;
+  link->session = hello.session;
+  by_name_[hello.name] = link;
+  spdlog::info("runner '{}' joined with {}: {}", hello.name, Count(hello.slots, "slot"),
+               SafeName(fmt::format("{}", fmt::join(hello.labels, ", "))));
+  link->channel->Send(protocol::Encode(protocol::Welcome{timeout_}));
+  dispatcher_.Handle(scheduler::RunnerJoined{hello.name, hello.session, hello.labels, hello.slots, hello.holding});
+}
+
+void RunnerLinks::Record(const LinkPtr& link, protocol::Report report, size_t size,
+                         std::optional<protocol::Finish> finish) {
+  std::optional<scheduler::Event> event;
+  store::Notes notes;
+  if (finish) {
+    event = scheduler::JobFinished{
+        link->name, report.job, finish->conclusion, finish->reason, expr::FromJson(finish->outputs), finish->time};
+    notes = {std::move(finish->annotations), std::move(finish->summary)};
+  }
+  link->unsaved_bytes += size;
+  link->channel->SetPaused(link->unsaved_bytes > kMostUnsavedBytes);
+  auto change = [runner = link->name, report = std::move(report), notes = std::move(notes)](store::Writer& writer) {
+    const std::optional<model::RunId> run = writer.Revise(report.job, runner);
+    if (run && report.steps) writer.SetSteps(report.job, *report.steps);
+    if (run && report.log) writer.AddLogChunk(report.job, *report.log);
+    if (run && (!notes.annotations.empty() || !notes.summary.empty())) writer.SetNotes(report.job, notes);
+    return run;
+  };
+  auto acknowledge = [weak = std::weak_ptr(link), size] {
+    const LinkPtr same = weak.lock();
+    if (!same) return;
+    same->unsaved_bytes -= size;
+    same->channel->SetPaused(same->unsaved_bytes > kMostUnsavedBytes);
+    same->channel->Send(protocol::Encode(protocol::Acknowledge{1}));
+  };
+  dispatcher_.Handle(std::move(event), {std::move(change), std::move(acknowledge)});
+}
+
+}  // namespace weft::engine

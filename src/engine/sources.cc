@@ -1,0 +1,161 @@
+#include "weft/engine/sources.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include <spdlog/spdlog.h>
+
+#include "weft/base/crypto.h"
+#include "weft/base/text.h"
+
+namespace weft::engine {
+namespace {
+
+constexpr size_t kDeepestSubmodule = 16;
+
+void CheckRepositoryName(const std::string& name) {
+  const std::vector<std::string> parts = SplitList(name, "/");
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; };
+  const auto sound = [&](const std::string& part) {
+    return part != "." && part != ".." && std::ranges::all_of(part, allowed);
+  };
+  if (parts.size() == 2 && name == parts[0] + "/" + parts[1] && std::ranges::all_of(parts, sound)) return;
+  throw Error(Error::kInvalid, "'{}' is no repository name: write OWNER/NAME, in letters, digits, '-', '_' and '.'",
+              name);
+}
+
+bool HasSecret(const git::Credentials& credentials) {
+  return !credentials.password.empty() || !credentials.ssh_key.empty();
+}
+
+// Whether reaching it takes something that only the daemon has. SSH falls back on the daemon's own keys.
+bool IsGuarded(const git::Remote& remote) {
+  return HasSecret(remote.credentials) || !(git::IsLocalUrl(remote.url) || remote.url.starts_with("http"));
+}
+
+bool IsCommitId(const std::string& ref) {
+  return ref.size() == 40 && ref.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+std::string RegisteredIdentity(const std::string& name, const std::string& url) { return ToLower(name) + " " + url; }
+
+}  // namespace
+
+Path Sources::FolderFor(const std::string& identity) const {
+  MakePrivateFolder(store_.folder() / "mirrors");
+  return store_.folder() / "mirrors" / Hex(Sha256(identity)).substr(0, 32);
+}
+
+std::shared_ptr<git::Mirror> Sources::MirrorOf(const std::string& identity, const git::Remote& remote) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<git::Mirror>& mirror = mirrors_[identity];
+  if (!mirror) mirror = std::make_shared<git::Mirror>(FolderFor(identity), remote);
+  return mirror;
+}
+
+// What one set of credentials fetched is never served to a job that has another.
+std::shared_ptr<git::Mirror> Sources::MirrorOf(const git::Remote& remote) {
+  return MirrorOf(remote.url + " " + Hex(Sha256(DumpJson(remote.credentials))), remote);
+}
+
+store::Repository Sources::Register(const std::string& name, const std::string& url, git::Credentials credentials,
+                                    bool shared) {
+  CheckRepositoryName(name);
+  const git::Remote remote = git::MakeRemote(url, std::move(credentials));
+  const ScratchPath trial(store_.ScratchFolder());
+  git::Mirror(trial.path(), remote).Probe();
+  store::Repository repository{name, remote.url, keys_.Seal(DumpJson(remote.credentials)), shared};
+  store_.Commit([&](store::Writer& writer) { writer.PutRepository(repository); });
+  MirrorOf(RegisteredIdentity(name, remote.url), remote)->SetRemote(remote);
+  return repository;
+}
+
+std::shared_ptr<git::Mirror> Sources::Borrow(const std::string& name, const Path& checkout) {
+  const std::lock_guard lock(mutex_);
+  return borrowed_[ToLower(name)] = git::Mirror::Borrow(FolderFor(checkout), checkout);
+}
+
+std::shared_ptr<git::Mirror> Sources::FindBorrowed(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = borrowed_.find(ToLower(name));
+  return found != borrowed_.end() ? found->second : nullptr;
+}
+
+std::string Sources::RegisteredName(const std::string& name) {
+  if (FindBorrowed(name)) return name;
+  const store::Reader reader = store_.Read();
+  if (const auto repository = reader.FindRepository(name)) return repository->name;
+  std::vector<std::string> known;
+  for (const store::Repository& repository : reader.Repositories()) known.push_back(repository.name);
+  const std::string advice = DidYouMean(name, known);
+  throw Error(Error::kNotFound, "the repository '{}' is not registered{}", name,
+              advice.empty() ? fmt::format(": add it with `weft repo add {} URL`", name) : advice);
+}
+
+std::shared_ptr<git::Mirror> Sources::Open(const std::string& name, const std::string& reader,
+                                           const git::Credentials& given) {
+  if (auto borrowed = FindBorrowed(name)) return borrowed;
+  CheckRepositoryName(name);
+  const std::optional<store::Repository> registered = store_.Read().FindRepository(name);
+  if (!registered) return MirrorOf(git::MakeRemote(settings_.actions_url + "/" + name, given));
+  const git::Remote remote{registered->url, ParseJson(keys_.Unseal(registered->credentials))};
+  if (EqualsIgnoreCase(name, reader) || registered->shared || !IsGuarded(remote)) {
+    return MirrorOf(RegisteredIdentity(name, remote.url), remote);
+  }
+  const bool fits = remote.url.starts_with("http") ? !given.password.empty() : !given.ssh_key.empty();
+  if (fits) return MirrorOf({remote.url, given});
+  throw Error(Error::kDenied,
+              "{} is private to its own runs: give the step a 'token' or 'ssh-key', or register it with --shared",
+              name);
+}
+
+std::string Sources::Pin(model::RunId run, const std::string& reader, const std::string& name, const std::string& ref) {
+  const std::shared_ptr<git::Mirror> mirror = Open(name, reader);
+  if (IsCommitId(ref)) return mirror->Resolve(ref).sha;
+  if (const auto pinned = store_.Read().FindPin(run, name, ref)) return pinned->sha;
+  store::Pin pin{run, name, ref};
+  try {
+    pin.sha = mirror->Resolve(ref).sha;
+  } catch (const Error& error) {
+    const auto last = store_.Read().FindPin(std::nullopt, name, ref);
+    if (error.kind() != Error::kUnavailable || !last) throw;
+    spdlog::warn("using {}@{} as it was last fetched: {}", name, ref, error.what());
+    pin.sha = mirror->Resolve(last->sha).sha;
+  }
+  store_.Commit([&](store::Writer& writer) {
+    writer.AddPin(pin);
+    pin = writer.FindPin(run, name, ref).value();
+  });
+  return pin.sha;
+}
+
+protocol::SourceReply Sources::Serve(const Grant& grant, const protocol::SourceRequest& request) {
+  const std::string& own = grant.origin.repo;
+  const std::string& name = request.repository.empty() ? own : request.repository;
+  if (name.empty()) {
+    throw Error(Error::kInvalid, "this run has no repository: submit it with --repo, or run it inside a git checkout");
+  }
+  if (request.submodule.size() > kDeepestSubmodule) {
+    throw Error(Error::kInvalid, "submodules are nested past the limit of {} levels", kDeepestSubmodule);
+  }
+  std::shared_ptr<git::Mirror> mirror = Open(name, own, request.credentials);
+  const bool runs_commit = EqualsIgnoreCase(name, own) && request.ref.empty();
+  git::Revision revision =
+      runs_commit ? git::Revision{grant.origin.sha, grant.origin.ref} : mirror->Resolve(request.ref);
+  // The daemon reads each URL from the commit itself, so a job cannot make it fetch just anything.
+  for (const std::string& path : request.submodule) {
+    const std::vector<git::Submodule> submodules = mirror->Submodules(revision.sha);
+    const auto found = std::ranges::find(submodules, path, &git::Submodule::path);
+    if (found == submodules.end())
+      throw Error(Error::kNotFound, "commit {} has no submodule at {}", revision.sha, path);
+    const std::shared_ptr<git::Mirror> at_hand = mirror->BorrowedSubmodule(path);
+    mirror = at_hand ? at_hand : MirrorOf(git::SubmoduleRemote(mirror->remote(), found->url));
+    revision = mirror->Resolve(found->sha);
+  }
+  git::PackRequest pack = request.pack;
+  pack.sha = revision.sha;
+  pack.ref = revision.ref;
+  return {mirror->remote().url, revision, mirror->Submodules(revision.sha), mirror->MakePack(pack)};
+}
+
+}  // namespace weft::engine

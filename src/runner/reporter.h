@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "runner/masker.h"
+#include "weft/protocol/messages.h"
+
+namespace weft::runner {
+
+// All that a job tells the daemon: its log, steps and annotations. Everything passes its masker. Changes are gathered
+// until Flush, so a short job sends a single message. Thread-safe.
+class Reporter {
+ public:
+  using Send = std::function<void(const protocol::Message&)>;
+
+  // `start` is now, by the daemon's clock.
+  Reporter(model::JobId job, Time start, Send send) : job_(job), start_(start), send_(std::move(send)) {}
+
+  Time now() const;
+
+  void AddSecret(std::string_view secret);
+  bool Reveals(std::string_view text) const;
+  size_t SafeCut(std::string_view text) const;
+
+  // Whole lines; the last needs no newline.
+  void Log(std::string_view lines);
+
+  // `logged` also writes it to the log, as ##[error], ##[warning] or ##[notice].
+  void Annotate(model::Annotation annotation, bool logged = true);
+  void AddSummary(std::string_view markdown);
+
+  // Steps are named by the number that AddStep returns.
+  int AddStep(std::string_view name);
+  void RenameStep(int number, std::string_view name);
+  void StartStep(int number);
+  void EndStep(int number, model::Conclusion conclusion);
+
+  void Flush();
+  void Finish(model::Conclusion conclusion, std::string_view reason, Json outputs);
+
+ private:
+  void Append(std::string_view lines);
+  protocol::Report TakeReport();
+  int64_t LineCount() const { return chunk_.first_line + chunk_.lines; }
+
+  const model::JobId job_;
+  const Time start_;
+  const std::chrono::steady_clock::time_point steady_start_ = std::chrono::steady_clock::now();
+  const Send send_;
+
+  mutable std::mutex mutex_;
+  Masker masker_;
+  std::string text_;  // of `chunk_`, before it is compressed
+  model::LogChunk chunk_;
+  std::vector<model::Step> steps_;
+  bool steps_changed_ = false;
+  std::vector<model::Annotation> annotations_;
+  std::string summary_;
+  bool finished_ = false;
+};
+
+}  // namespace weft::runner

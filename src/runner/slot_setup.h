@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "weft/runner/settings.h"
+
+namespace weft::runner {
+
+// A slot reads its runner's channel from this descriptor.
+constexpr int kSlotChannel = 3;
+
+// The first thing that a runner tells a slot. The runner's token is no part of it.
+struct SlotSetup {
+  std::string runner_name;
+  std::string daemon_url;
+  std::string folder;  // the slot's own
+  std::vector<std::string> gpus;
+  Settings settings;
+  bool confine_hosted_jobs = false;
+};
+BOOST_DESCRIBE_STRUCT(SlotSetup, (), (runner_name, daemon_url, folder, gpus, settings, confine_hosted_jobs))
+
+// As RUNNER_ARCH has it: "X64", "ARM64".
+std::string Architecture();
+
+// This process's variables, less Weft's own, which hold its token.
+Environment OwnEnvironment();
+
+// Those of them that jobs get, and the settings' own.
+Environment InheritedEnvironment(const Settings& settings);
+
+}  // namespace weft::runner

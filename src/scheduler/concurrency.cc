@@ -1,0 +1,58 @@
+#include "scheduler/machine.h"
+
+namespace weft::scheduler {
+namespace {
+
+// Whether `member` runs inside `outer`, and so would wait for it for ever.
+bool IsInside(Groups::Member member, Groups::Member outer) {
+  Leg* const* leg = std::get_if<Leg*>(&member);
+  if (leg == nullptr && std::get<Scope*>(member)->caller == nullptr) return false;
+  const auto parent = leg != nullptr ? Groups::Member((*leg)->node->scope) : std::get<Scope*>(member)->caller;
+  return parent == outer || IsInside(parent, outer);
+}
+
+}  // namespace
+
+void Machine::Claim(Groups::Member member) {
+  const matrix::Concurrency* rule = Groups::RuleOf(member);
+  const std::vector<Groups::Member> before = rule != nullptr ? groups_.Join(member) : std::vector<Groups::Member>();
+  if (before.empty()) return Grant(member);
+  if (IsInside(member, before.front())) {
+    const std::string reason =
+        fmt::format("The concurrency group '{}' is held by the workflow that this is part of, so it could never start.",
+                    rule->group);
+    Leg* const* leg = std::get_if<Leg*>(&member);
+    return leg != nullptr && (*leg)->inner == nullptr ? Finish(**leg, Conclusion::kFailure, reason)
+                                                      : Evict(member, reason);
+  }
+  if (restoring_) return;  // it has had its effect on the others already
+  if (rule->queue_all && !rule->cancel_in_progress) {
+    if (before.size() <= Groups::kLongestLine) return;
+    return Evict(member, fmt::format("The concurrency group '{}' has {} waiting already, which is the limit.",
+                                     rule->group, Groups::kLongestLine));
+  }
+  const std::string reason = fmt::format("Cancelled in favour of run {}, which is in the concurrency group '{}' too.",
+                                         Groups::RunOf(member).record.id, rule->group);
+  for (size_t i = before.size(); i-- > (rule->cancel_in_progress ? 0 : 1);) Evict(before[i], reason);
+}
+
+void Machine::Grant(Groups::Member member) {
+  if (Leg* const* leg = std::get_if<Leg*>(&member)) {
+    const bool wanted = (*leg)->stage == Stage::kGrouped && ((*leg)->inner == nullptr || !(*leg)->inner->forced);
+    if (wanted) Proceed(**leg);
+  } else if (Scope& scope = *std::get<Scope*>(member); scope.entered && !scope.open) {
+    Open(scope);
+  }
+}
+
+void Machine::Release(Groups::Member member) {
+  if (Groups::RuleOf(member) == nullptr) return;
+  if (const auto next = groups_.Leave(member)) Later([this, next] { Grant(*next); });
+}
+
+void Machine::Evict(Groups::Member member, const std::string& reason) {
+  if (Leg* const* leg = std::get_if<Leg*>(&member)) return CancelLeg(**leg, reason);
+  CancelScope(*std::get<Scope*>(member), reason, false);
+}
+
+}  // namespace weft::scheduler

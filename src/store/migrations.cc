@@ -1,0 +1,149 @@
+#include "store/migrations.h"
+
+#include <array>
+
+namespace weft::store {
+namespace {
+
+// The format's version is the number of these that have run. One that a release has shipped never changes.
+// Times are milliseconds since 1970. A column has the name of its member in `model` or store/records.h.
+constexpr std::array kMigrations = {R"sql(
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  display_title TEXT NOT NULL,
+  path TEXT NOT NULL,
+  event TEXT NOT NULL,
+  repo TEXT COLLATE NOCASE,
+  head_sha TEXT,
+  head_branch TEXT,
+  run_number INTEGER NOT NULL,
+  run_attempt INTEGER NOT NULL,
+  status TEXT NOT NULL,
+  conclusion TEXT,
+  reason TEXT NOT NULL,
+  ad_hoc INTEGER NOT NULL,
+  counts TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  completed_at INTEGER,
+  idempotency_key TEXT,
+  revision INTEGER NOT NULL DEFAULT 0,
+  state TEXT NOT NULL DEFAULT ''
+) STRICT;
+CREATE UNIQUE INDEX runs_by_key ON runs (idempotency_key) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX runs_by_workflow ON runs (repo, path, run_number);
+CREATE INDEX runs_by_repo ON runs (repo);
+CREATE INDEX runs_by_commit ON runs (head_sha);
+CREATE INDEX unfinished_runs ON runs (id) WHERE completed_at IS NULL;
+
+-- Apart from `runs`, whose rows are rewritten whenever a job moves.
+CREATE TABLE run_specs (run_id INTEGER PRIMARY KEY, spec TEXT NOT NULL) STRICT;
+CREATE TABLE workflow_texts (digest TEXT PRIMARY KEY, text TEXT NOT NULL) STRICT;
+
+CREATE TABLE jobs (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL,
+  place TEXT NOT NULL,
+  latest INTEGER NOT NULL,
+  call INTEGER NOT NULL,
+  revision INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  key TEXT NOT NULL,
+  identity TEXT NOT NULL,
+  matrix TEXT NOT NULL,
+  labels TEXT NOT NULL,
+  status TEXT NOT NULL,
+  conclusion TEXT,
+  reason TEXT NOT NULL,
+  continue_on_error INTEGER NOT NULL,
+  run_attempt INTEGER NOT NULL,
+  runner_name TEXT,
+  waited_for INTEGER,
+  created_at INTEGER NOT NULL,
+  ready_at INTEGER,
+  started_at INTEGER,
+  completed_at INTEGER,
+  log_lines INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  steps TEXT NOT NULL
+) STRICT;
+CREATE INDEX jobs_by_place ON jobs (run_id, call, latest, place);
+CREATE INDEX jobs_by_revision ON jobs (run_id, revision);
+
+CREATE TABLE log_chunks (
+  job_id INTEGER NOT NULL,
+  first_line INTEGER NOT NULL,
+  lines INTEGER NOT NULL,
+  times TEXT NOT NULL,
+  frame BLOB NOT NULL,
+  PRIMARY KEY (job_id, first_line)
+) STRICT;
+CREATE TABLE notes (job_id INTEGER PRIMARY KEY, annotations TEXT NOT NULL, summary TEXT NOT NULL) STRICT;
+
+CREATE TABLE artifacts (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run_id INTEGER NOT NULL,
+  job_id INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  size_in_bytes INTEGER NOT NULL,
+  digest TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  file TEXT NOT NULL
+) STRICT;
+CREATE INDEX artifacts_by_run ON artifacts (run_id, name);
+CREATE INDEX artifacts_by_job ON artifacts (job_id);
+
+CREATE TABLE caches (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  space TEXT NOT NULL,
+  ref TEXT NOT NULL,
+  key TEXT NOT NULL,
+  version TEXT NOT NULL,
+  size_in_bytes INTEGER NOT NULL,
+  file TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  last_accessed_at INTEGER NOT NULL,
+  UNIQUE (space, ref, version, key)
+) STRICT;
+
+CREATE TABLE repositories (
+  name TEXT PRIMARY KEY COLLATE NOCASE,
+  url TEXT NOT NULL,
+  credentials TEXT NOT NULL,
+  shared INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE variables (
+  repo TEXT NOT NULL COLLATE NOCASE,
+  environment TEXT NOT NULL COLLATE NOCASE,
+  secret INTEGER NOT NULL,
+  name TEXT NOT NULL COLLATE NOCASE,
+  value TEXT NOT NULL,
+  updated_at INTEGER NOT NULL,
+  PRIMARY KEY (repo, environment, secret, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE pins (
+  run_id INTEGER NOT NULL,
+  repo TEXT NOT NULL COLLATE NOCASE,
+  ref TEXT NOT NULL,
+  sha TEXT NOT NULL,
+  PRIMARY KEY (repo, ref, run_id)
+) STRICT, WITHOUT ROWID;
+)sql"};
+
+}  // namespace
+
+void Migrate(Connection& connection) {
+  const size_t version = connection.Query("PRAGMA user_version").First<size_t>().value();
+  if (version > kMigrations.size()) {
+    throw Error(Error::kInvalid, "the data is in format {}, and this Weft reads up to format {}: upgrade Weft", version,
+                kMigrations.size());
+  }
+  if (version == kMigrations.size()) return;
+  connection.RunScript(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT",
+                                   fmt::join(kMigrations.begin() + version, kMigrations.end(), ""),
+                                   kMigrations.size()));
+}
+
+}  // namespace weft::store

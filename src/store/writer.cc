@@ -1,0 +1,111 @@
+#include "weft/store/writer.h"
+
+#include "store/sqlite.h"
+
+namespace weft::store {
+namespace {
+
+template <Record T>
+std::string Insert(std::string_view verb, std::string_view table) {
+  return fmt::format("{} INTO {} ({}) VALUES ({})", verb, table, ColumnsOf<T>(), ColumnsOf<T>("?"));
+}
+
+// For a record whose first member is an `id` that the database chooses.
+template <Record T>
+std::string InsertNumbered(std::string_view table, std::string_view more_columns, std::string_view more_values) {
+  return fmt::format("INSERT INTO {} ({}{}) VALUES (nullif(?, 0), {}{})", table, ColumnsOf<T>(), more_columns,
+                     ColumnsOf<T>("?", {"id"}), more_values);
+}
+
+}  // namespace
+
+void Writer::AddRun(const model::Run& run, const std::string& spec, const std::string& idempotency_key) {
+  static const std::string kSql = InsertNumbered<model::Run>("runs", ", idempotency_key", ", nullif(?, '')");
+  connection().Execute(kSql, Fields{run}, idempotency_key);
+  connection().Execute("INSERT INTO run_specs VALUES (?, ?)", run.id, spec);
+}
+
+void Writer::AddWorkflowText(const std::string& digest, const std::string& text) {
+  connection().Execute("INSERT OR IGNORE INTO workflow_texts VALUES (?, ?)", digest, text);
+}
+
+void Writer::UpdateRun(const model::Run& run, const std::string& state) {
+  connection().Execute(
+      "UPDATE runs SET run_attempt = ?, status = ?, conclusion = ?, reason = ?, counts = ?, created_at = ?, "
+      "completed_at = ?, state = ?, revision = revision + 1 WHERE id = ?",
+      run.run_attempt, run.status, run.conclusion, run.reason, run.counts, run.created_at, run.completed_at, state,
+      run.id);
+}
+
+void Writer::PutJob(const model::JobRecord& record) {
+  static const std::string kSql = fmt::format(
+      "INSERT INTO jobs ({}, place, latest, call, state, revision) "
+      "VALUES ({}, ?, ?, ?, ?, (SELECT revision FROM runs WHERE id = ?2)) "
+      "ON CONFLICT (id) DO UPDATE SET {}, latest = excluded.latest, call = excluded.call, state = excluded.state, "
+      "revision = excluded.revision",
+      ColumnsOf<model::Job>(), ColumnsOf<model::Job>("?"),
+      ColumnsOf<model::Job>("{0} = excluded.{0}", {"id", "run_id", "steps", "log_lines"}));
+  connection().Execute(kSql, Fields{record.job}, record.place, record.latest, record.call, record.state);
+}
+
+void Writer::SetSteps(model::JobId job, const std::vector<model::Step>& steps) {
+  connection().Execute("UPDATE jobs SET steps = ? WHERE id = ?", steps, job);
+}
+
+void Writer::AddLogChunk(model::JobId job, const model::LogChunk& chunk) {
+  connection().Execute("INSERT OR IGNORE INTO log_chunks VALUES (?, ?, ?, ?, ?)", job, Fields{chunk},
+                       Blob{chunk.frame});
+  connection().Execute("UPDATE jobs SET log_lines = max(log_lines, ?) WHERE id = ?", chunk.first_line + chunk.lines,
+                       job);
+}
+
+void Writer::SetNotes(model::JobId job, const Notes& notes) {
+  connection().Execute("REPLACE INTO notes VALUES (?, ?, ?)", job, Fields{notes});
+}
+
+std::optional<model::RunId> Writer::Revise(model::JobId job, const std::string& runner) {
+  const auto run =
+      connection().Query("SELECT run_id FROM jobs WHERE id = ? AND runner_name = ?", job, runner).First<int64_t>();
+  connection().Execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", run);
+  connection().Execute("UPDATE jobs SET revision = (SELECT revision FROM runs WHERE id = ?) WHERE id = ?", run, job);
+  return run;
+}
+
+int64_t Writer::AddArtifact(const StoredArtifact& stored) {
+  connection().Execute(InsertNumbered<model::Artifact>("artifacts", ", file", ", ?"), Fields{stored.artifact},
+                       stored.file);
+  return connection().LastRowId();
+}
+
+int64_t Writer::AddCache(const Cache& cache) {
+  connection().Execute(InsertNumbered<Cache>("caches", "", ""), Fields{cache});
+  return connection().LastRowId();
+}
+
+void Writer::RemoveArtifact(int64_t id) { connection().Execute("DELETE FROM artifacts WHERE id = ?", id); }
+void Writer::RemoveCache(int64_t id) { connection().Execute("DELETE FROM caches WHERE id = ?", id); }
+
+void Writer::TouchCache(int64_t id, Time time) {
+  connection().Execute("UPDATE caches SET last_accessed_at = ? WHERE id = ?", time, id);
+}
+
+bool Writer::IsLatestAttempt(model::JobId job) const {
+  return connection().Query("SELECT 1 FROM jobs WHERE id = ? AND latest", job).Step();
+}
+
+void Writer::PutRepository(const Repository& repository) {
+  connection().Execute(Insert<Repository>("REPLACE", "repositories"), Fields{repository});
+}
+
+void Writer::PutVariable(const Variable& variable) {
+  connection().Execute(Insert<Variable>("REPLACE", "variables"), Fields{variable});
+}
+
+bool Writer::RemoveVariable(const Variable& variable) {
+  return connection().Execute("DELETE FROM variables WHERE repo = ? AND environment = ? AND secret = ? AND name = ?",
+                              variable.repo, variable.environment, variable.secret, variable.name) > 0;
+}
+
+void Writer::AddPin(const Pin& pin) { connection().Execute(Insert<Pin>("INSERT OR IGNORE", "pins"), Fields{pin}); }
+
+}  // namespace weft::store
