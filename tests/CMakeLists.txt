@@ -15,15 +15,16 @@ target_compile_definitions(weft_test_support PUBLIC WEFT_SOURCE_DIR="${PROJECT_S
 # weft_tests(NAME libraries...) makes the program NAME_tests from tests/NAME.
 function(weft_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE weft_test_support GTest::gmock_main ${ARGN})
   gtest_discover_tests(${name}_tests TEST_PREFIX ${name}/ DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()
 
-foreach(module base expr workflow matrix scheduler store git protocol runner insight)
+foreach(module base expr workflow matrix scheduler store git net protocol runner insight)
   weft_tests(${module} weft_${module})
 endforeach()
-weft_tests(net weft_net)
+
+# These drive the built program from outside.
+weft_tests(e2e weft_net)
+target_compile_definitions(e2e_tests PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>")
+add_dependencies(e2e_tests weft)

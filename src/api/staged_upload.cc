@@ -13,6 +13,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kPartPrefix = "part-";
+
+std::string PartFile(const std::string& name) { return std::string(kPartPrefix) + Hex(name); }
+
 Path UploadsFolder(const Call& call) { return call.engine.store().ScratchFolder() / "uploads"; }
 
 void RemoveAbandonedUploads(const Call& call) {
@@ -45,17 +49,17 @@ StagedUpload::StagedUpload(const Call& call, int64_t id)
 Json StagedUpload::Subject() const { return ParseJson(ReadFile(folder_ / "subject")); }
 
 void StagedUpload::AddPart(const std::string& name) const {
-  fs::rename(call_.upload->path(), folder_ / (Hex(name) + ".part"));
+  fs::rename(call_.upload->path(), folder_ / PartFile(name));
 }
 
 void StagedUpload::Join(const std::vector<std::string>& names) const {
   const Path whole = folder_ / "whole";
-  if (names.size() == 1) return fs::rename(folder_ / (Hex(names[0]) + ".part"), whole);
+  if (names.size() == 1) return fs::rename(folder_ / PartFile(names[0]), whole);
   const Descriptor target = OpenFile(whole, O_WRONLY | O_CREAT | O_TRUNC);
   const int64_t limit = call_.engine.settings().max_upload_bytes;
   int64_t size = 0;
   for (const std::string& name : names) {
-    const Descriptor part = OpenFile(folder_ / (Hex(name) + ".part"), O_RDONLY);
+    const Descriptor part = OpenFile(folder_ / PartFile(name), O_RDONLY);
     for (ssize_t copied = 0; (copied = copy_file_range(part.get(), nullptr, target.get(), nullptr, 1 << 30, 0)) != 0;) {
       if (copied < 0) throw ErrnoError("cannot join an upload's parts");
       size += copied;
@@ -67,7 +71,8 @@ void StagedUpload::Join(const std::vector<std::string>& names) const {
 void StagedUpload::JoinAll() const {
   std::vector<std::string> names;
   for (const auto& entry : fs::directory_iterator(folder_)) {
-    if (entry.path().extension() == ".part") names.push_back(Unhex(entry.path().stem().string()));
+    const std::string file = entry.path().filename();
+    if (file.starts_with(kPartPrefix)) names.push_back(Unhex(file.substr(kPartPrefix.size())));
   }
   std::ranges::sort(names);
   Join(names);

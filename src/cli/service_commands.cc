@@ -55,7 +55,8 @@ int Serve(const ServeFlags& flags) {
   engine::Engine engine(loop, {data, flags.config.empty() ? engine::Settings() : engine::ReadSettings(flags.config)});
   const api::Service service(loop, engine, flags.listen);
   PublishUrl(data, service.local_url());
-  const auto announce = [&, announced = false]() mutable {
+  bool announced = false;
+  const auto announce = [&] {
     if (!std::exchange(announced, true)) Out().Write(fmt::format("listening on {}\n", service.url()));
   };
   spdlog::info("the data folder is {}; admin.token and runner.token there open this daemon",
@@ -95,7 +96,8 @@ int Work(const RunnerFlags& flags) {
   };
   net::Loop loop;
   std::unique_ptr<runner::Runner> runner;
-  loop.OnSignals({SIGINT, SIGTERM}, [&, asked = false](int /*signal*/) mutable {
+  bool asked = false;
+  loop.OnSignals({SIGINT, SIGTERM}, [&](int /*signal*/) {
     if (std::exchange(asked, true)) return runner->Abort();
     if (const auto jobs = static_cast<int64_t>(runner->job_count()); jobs > 0) {
       spdlog::info("finishing {} first; a second signal kills them", Count(jobs, "job"));

@@ -14,6 +14,7 @@
 namespace weft::cli {
 namespace {
 
+constexpr Duration kRetryPause(300);
 constexpr auto kLongestOutage = std::chrono::minutes(15);
 
 // 1 cancels the run, 2 kills its jobs, and 3 gives up waiting for that.
@@ -33,18 +34,15 @@ class Watcher {
         progress_(Err().is_terminal() && Getenv("TERM") != "dumb" && !options.verbose) {}
 
   void UntilTheEnd() {
-    std::optional<Time> away_since;
-    while (view_.run.status != model::Status::kCompleted) {
+    for (int failures = 0; view_.run.status != model::Status::kCompleted;) {
       try {
         Poll();
-        away_since.reset();
+        failures = 0;
       } catch (const Error& error) {
-        if (error.kind() != Error::kUnavailable || impatience > 0 ||
-            (away_since && Now() - *away_since > kLongestOutage))
-          throw;
-        if (!away_since) progress_.Print("The daemon is out of reach. The run goes on; waiting for it to come back.\n");
-        away_since = away_since.value_or(Now());
-        std::this_thread::sleep_for(std::chrono::milliseconds(300));
+        if (error.kind() != Error::kUnavailable || impatience > 0 || failures * kRetryPause > kLongestOutage) throw;
+        if (failures++ == 0)
+          progress_.Print("The daemon is out of reach. The run goes on; waiting for it to come back.\n");
+        std::this_thread::sleep_for(kRetryPause);
       }
     }
   }

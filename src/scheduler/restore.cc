@@ -44,6 +44,8 @@ void Machine::RebuildLeg(Node& node, model::JobRecord& record, SavedRun& saved) 
   RunState& run = *node.scope->run;
   Leg& leg = AddLeg(node, std::move(record.job));
   static_cast<LegState&>(leg) = ParseJson(record.state);
+  now_ =
+      std::max(now_, leg.job.completed_at.value_or(leg.job.started_at.value_or(leg.job.created_at)));  // as in Handle
   if (leg.callee) {
     leg.callee->workflow = saved.workflows.at(leg.callee->origin.digest);
     leg.inner = &AddScope(run, &leg, *leg.callee);

@@ -66,6 +66,7 @@ void Writer::SetNotes(model::JobId job, const Notes& notes) {
 std::optional<model::RunId> Writer::Revise(model::JobId job, const std::string& runner) {
   const auto run =
       connection().Query("SELECT run_id FROM jobs WHERE id = ? AND runner_name = ?", job, runner).First<int64_t>();
+  if (!run) return std::nullopt;
   connection().Execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", run);
   connection().Execute("UPDATE jobs SET revision = (SELECT revision FROM runs WHERE id = ?) WHERE id = ?", run, job);
   return run;

@@ -55,8 +55,8 @@ void CheckFilters(const Node& event, Diagnostics& diagnostics) {
   for (const std::string filter : {"branches", "tags", "paths"}) {
     const Node* ignore = event.Find(filter + "-ignore");
     if (ignore == nullptr || event.Find(filter) == nullptr) continue;
-    diagnostics.Add(ignore->Warning(
-        fmt::format("GitHub does not take '{0}' and '{0}-ignore' together; put patterns that start with ! in '{0}'", filter)));
+    diagnostics.Add(ignore->Warning(fmt::format(
+        "GitHub does not take '{0}' and '{0}-ignore' together; put patterns that start with ! in '{0}'", filter)));
   }
 }
 

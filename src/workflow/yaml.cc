@@ -36,7 +36,8 @@ expr::Value TypePlainScalar(const std::string& text) {
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(Document& document, const ParserInput& input, Diagnostics& diagnostics) : document_(document), input_(input), diagnostics_(diagnostics) {}
+  TreeBuilder(Document& document, const ParserInput& input, Diagnostics& diagnostics)
+      : document_(document), input_(input), diagnostics_(diagnostics) {}
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (++documents_ == 1) return;
@@ -45,7 +46,7 @@ class TreeBuilder final : public YAML::EventHandler {
       if (line.empty() || line == "---" || line == "..." || line.starts_with('#')) continue;
       const bool marked = text().compare(OffsetOf(mark), 3, "---") == 0;
       Stop(OffsetOf(mark), marked ? "a second YAML document starts here; a file holds one"
-                            : "this stands outside the document; check its indentation");
+                                  : "this stands outside the document; check its indentation");
     }
   }
   void OnDocumentEnd() override {}
@@ -108,9 +109,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   const std::string& text() const { return document_.source.text; }
   size_t OffsetOf(const YAML::Mark& mark) const { return std::min(input_.SourceOffset(mark.pos), text().size()); }
-  Node Begin(const YAML::Mark& mark) const {
-    return {.source = &document_.source, .offset = OffsetOf(mark)};
-  }
+  Node Begin(const YAML::Mark& mark) const { return {.source = &document_.source, .offset = OffsetOf(mark)}; }
 
   [[noreturn]] void Stop(size_t offset, std::string message) {
     diagnostics_.Add(Diagnostic::At(document_.source, offset, Severity::kError, std::move(message)));
@@ -233,7 +232,10 @@ std::unique_ptr<Document> ReadYaml(std::string name, std::string_view bytes, Dia
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
     const size_t offset = input.SourceOffset(error.mark.pos);
-    diagnostics.Add(ExplainSyntaxError(document->source, offset, RestoreQuestionMarks(error.msg)));
+    Diagnostic fault = ExplainSyntaxError(document->source, offset, RestoreQuestionMarks(error.msg));
+    // A line that has a fault already has confused the parser, and has no second one.
+    const std::vector<Diagnostic> earlier = diagnostics.Sorted();
+    if (earlier.empty() || earlier.back().line != fault.line) diagnostics.Add(std::move(fault));
     diagnostics.ThrowIfErrors();
   }
   return document;

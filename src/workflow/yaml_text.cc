@@ -68,7 +68,8 @@ std::optional<Diagnostic> FindRunaway(const Source& source, size_t limit) {
     const bool open_list = first == '[' && content != "[" && !content.ends_with(',') && content.find(']') == kNowhere &&
                            ValueStart(TakeLine(following)) != kNowhere;
     if (start <= limit && (open_quote || open_list)) {
-      found = Diagnostic::At(source, start + value, Severity::kError, fmt::format("this {} is not closed", open_quote ? "quote" : "["));
+      found = Diagnostic::At(source, start + value, Severity::kError,
+                             fmt::format("this {} is not closed", open_quote ? "quote" : "["));
     }
     return start <= limit && !found;
   });
@@ -168,7 +169,8 @@ Diagnostic ExplainSyntaxError(const Source& source, size_t offset, const std::st
 }
 
 ParserInput::ParserInput(std::string_view source) {
-  // After "- &anchor |", yaml-cpp wants the block indented past the anchor. With the | on a line of its own it does not.
+  // After "- &anchor |", yaml-cpp wants the block indented past the anchor. With the | on a line of its own it does
+  // not.
   size_t copied = 0;
   ForEachEntryLine(source, [&](std::string_view line, size_t start, size_t value) {
     const size_t bare = SkipProperties(line, value);
@@ -184,7 +186,8 @@ ParserInput::ParserInput(std::string_view source) {
 }
 
 size_t ParserInput::SourceOffset(int offset) const {
-  const auto after = std::ranges::upper_bound(shifts_, static_cast<size_t>(std::max(offset, 0)), {}, &std::pair<size_t, size_t>::first);
+  const auto after = std::ranges::upper_bound(shifts_, static_cast<size_t>(std::max(offset, 0)), {},
+                                              &std::pair<size_t, size_t>::first);
   return std::max(offset, 0) - (after == shifts_.begin() ? 0 : std::prev(after)->second);
 }
 

@@ -59,7 +59,8 @@ std::string Containers::ImageFor(StepRun& run, const ContainerStep& step) {
     image = step.image.substr(9);
   } else if (image.empty()) {
     const std::string tag = fmt::format("localhost/weft-action:{:.24}", Hex(Sha256(dockerfile.native())));
-    const Launch build = engine_->Command({"build", "--tag", tag, "--file", dockerfile, dockerfile.parent_path()});
+    const Launch build = engine_->Command(Words{"build", "--tag", tag, "--file", dockerfile} + engine_->Limits() +
+                                          Words{dockerfile.parent_path()});
     run.Log(fmt::format("##[group]Build {}\n{}\n##[endgroup]", step.image, engine_->Require(build, &run)));
     image = tag;
   }

@@ -43,7 +43,8 @@ void Containers::RemoveLabelled() const {
 }
 
 Words Containers::Membership() const {
-  return Words{"--label", name_} + (has_network_ ? Words{"--network", name_} + service_hosts_ : Words());
+  return engine_->Limits() + Words{"--label", name_} +
+         (has_network_ ? Words{"--network", name_} + service_hosts_ : Words());
 }
 
 Words Containers::Mounts() const {

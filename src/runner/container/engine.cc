@@ -1,5 +1,8 @@
 #include "runner/container/engine.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "weft/base/crypto.h"
 #include "weft/base/text.h"
 
@@ -35,6 +38,17 @@ ContainerEngine::ContainerEngine(Slot& slot, const workflow::Node& asker) : prog
   }
   asker.Fail(fmt::format("this needs a container, and the runner '{}' has no working {}", slot.setup.runner_name,
                          chosen.empty() ? "Docker or Podman" : chosen));
+}
+
+// As root, Podman asks for limits of its own choosing, and fails where this process may not have them.
+Words ContainerEngine::Limits() const {
+  if (!is_podman() || geteuid() != 0) return {};
+  rlimit files{}, processes{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  getrlimit(RLIMIT_NPROC, &processes);
+  const rlim_t most_pids = ParseInteger(Trim(ReadFile("/proc/sys/kernel/pid_max"))).value();
+  return {"--ulimit", fmt::format("nofile={0}:{0}", std::min<rlim_t>(files.rlim_max, 1 << 20)), "--ulimit",
+          fmt::format("nproc={0}:{0}", std::min(processes.rlim_max, most_pids))};
 }
 
 Launch ContainerEngine::Command(const Words& before, const Environment& passed, const Words& after) const {

@@ -23,6 +23,9 @@ class ContainerEngine {
 
   bool is_podman() const { return Path(program_).filename().native().starts_with("podman"); }
 
+  // Options for anything that starts a container.
+  Words Limits() const;
+
   // The launch of `PROGRAM before... -e NAME... after...`. Values reach the container through the program's own
   // environment, so that no secret stands in a command line.
   Launch Command(const Words& before, const Environment& passed = {}, const Words& after = {}) const;

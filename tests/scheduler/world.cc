@@ -1,0 +1,130 @@
+#include "scheduler/world.h"
+
+#include <algorithm>
+
+#include "weft/matrix/plan.h"
+
+namespace weft::scheduler {
+
+model::RunId World::Submit(const std::string& text, const model::Selection& selection) {
+  const auto id = static_cast<model::RunId>(specs_.size() + 1);
+  const workflow::WorkflowPtr workflow = matrix::LoadWorkflow("ci.yml", "on: push\n" + text);
+  specs_[id] = {.root = {.workflow = workflow, .concurrency = matrix::EvaluateConcurrency(workflow->concurrency, {})},
+                .selection = selection};
+  Handle(Submitted{{.id = id, .path = "ci.yml"}, specs_[id]});
+  return id;
+}
+
+void World::Handle(Event event) {
+  now += Duration(1);
+  const Effects effects = scheduler_->Handle(std::move(event), now);
+  for (const RunRecord& record : effects.runs) runs[record.run.id] = record;
+  for (const model::JobRecord& record : effects.jobs) jobs[record.job.id] = record;
+  for (const Stop& stop : effects.stops) {
+    if (machines[stop.runner].online) stops[stop.job] = stop;
+  }
+  for (const Assign& assign : effects.assignments) {
+    assigned[assign.job] = assign;
+    if (!machines[assign.runner].online) continue;  // the message is lost
+    machines[assign.runner].jobs.insert(assign.job);
+    ++starts[assign.job];
+  }
+  for (const Expand& request : effects.expansions)
+    hold_calls&& request.frame.job->uses ? fetching.push_back(request) : Answer(request);
+}
+
+void World::Answer(const Expand& request) {
+  Expanded answer{request.job};
+  try {
+    answer.legs = matrix::Expand(*request.frame.job, request.frame.context);
+  } catch (const Error& error) {
+    answer.fault = error.what();
+  }
+  if (const auto& uses = request.frame.job->uses) {
+    workflow::WorkflowPtr& workflow = loaded_[uses->path];
+    if (!workflow) workflow = matrix::LoadWorkflow(uses->path, "on: workflow_call\n" + called.at(uses->path));
+    answer.callees.assign(
+        answer.legs.size(),
+        {workflow, {.digest = uses->path}, {}, matrix::EvaluateConcurrency(workflow->concurrency, {})});
+  }
+  Handle(std::move(answer));
+}
+
+void World::Join(const std::string& name, std::vector<std::string> labels, int slots) {
+  machines[name] = {{name, FormatTime(now), std::move(labels), slots}};
+  Rejoin(name);
+}
+
+void World::Rejoin(const std::string& name) {
+  Machine& machine = machines.at(name);
+  machine.online = true;
+  machine.hello.holding.assign(machine.jobs.begin(), machine.jobs.end());
+  Handle(machine.hello);
+}
+
+void World::Leave(const std::string& name) {
+  machines.at(name).online = false;
+  Handle(RunnerLeft{name, now});
+}
+
+void World::Finish(model::JobId id, Conclusion conclusion, const expr::Object& outputs) {
+  const std::string runner = assigned.at(id).runner;
+  machines.at(runner).jobs.erase(id);
+  Handle(JobFinished{runner, id, conclusion, "", outputs, now + Duration(1)});
+}
+
+void World::Finish(const std::string& name, Conclusion conclusion, const expr::Object& outputs) {
+  Finish(Job(name).id, conclusion, outputs);
+}
+
+void World::Pass(Duration time) {
+  now += time;
+  if (scheduler_->NextDeadline().value_or(Time::max()) <= now) Handle(Tick{});
+}
+
+SavedRun World::Load(model::RunId id) {
+  SavedRun saved{runs.at(id).run, specs_.at(id), runs.at(id).state, {}, loaded_};
+  for (const auto& [job, record] : jobs) {
+    if (record.job.run_id == id && record.latest) saved.jobs.push_back(record);
+  }
+  return saved;
+}
+
+void World::RunAgain(Rerun rerun) {
+  if (!scheduler_->HasRun(rerun.run)) rerun.saved = Load(rerun.run);
+  Handle(std::move(rerun));
+}
+
+void World::Restart() {
+  options_.first_job_id = jobs.empty() ? 1 : jobs.rbegin()->first + 1;
+  scheduler_ = std::make_unique<Scheduler>(options_);
+  fetching.clear();
+  for (auto& [name, machine] : machines) machine.online = false;
+  Restored restored;
+  for (const auto& [id, record] : runs) {
+    if (!record.run.conclusion) restored.runs.push_back(Load(id));
+  }
+  Handle(std::move(restored));
+}
+
+const model::Job& World::Job(const std::string& name) const {
+  const auto found =
+      std::find_if(jobs.rbegin(), jobs.rend(), [&](const auto& entry) { return entry.second.job.name == name; });
+  if (found == jobs.rend()) throw Error(Error::kNotFound, "no job is named '{}'", name);
+  return found->second.job;
+}
+
+std::string World::States(model::RunId run) const {
+  std::map<std::string, std::string> by_place;
+  for (const auto& [id, record] : jobs) {
+    const model::Job& job = record.job;
+    if (job.run_id != run || !record.latest || record.call) continue;
+    by_place[record.place] =
+        fmt::format("{}={}", job.name, job.conclusion ? NameOf(*job.conclusion) : NameOf(job.status));
+  }
+  std::string text;
+  for (const auto& [place, state] : by_place) text += (text.empty() ? "" : ", ") + state;
+  return text;
+}
+
+}  // namespace weft::scheduler
