@@ -68,8 +68,8 @@ std::vector<Diagnostic> Diagnostics::Sorted() const {
   std::vector<Diagnostic> sorted = all_;
   std::ranges::stable_sort(sorted, {}, [](const Diagnostic& d) { return std::tie(d.file, d.line, d.column); });
   // What an anchor holds is checked once for each alias.
-  const auto repeats = std::ranges::unique(sorted, {}, &Diagnostic::Headline);
-  sorted.erase(repeats.begin(), repeats.end());
+  const auto same = [](const Diagnostic& a, const Diagnostic& b) { return a.Headline() == b.Headline(); };
+  sorted.erase(std::unique(sorted.begin(), sorted.end(), same), sorted.end());
   return sorted;
 }
 
