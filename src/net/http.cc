@@ -11,10 +11,11 @@ namespace weft::net {
 namespace {
 
 Error::Kind KindOfStatus(int status) {
-  if (status == 401 || status == 403) return Error::kDenied;
+  if (status == 401 || status == 403 || status == 429) return Error::kDenied;
   if (status == 404) return Error::kNotFound;
   if (status == 409) return Error::kConflict;
   if (status == 413) return Error::kTooLarge;
+  if (status == 507) return Error::kFull;
   if (status >= 502 && status <= 504) return Error::kUnavailable;
   return status / 100 == 4 ? Error::kInvalid : Error::kSystem;
 }
@@ -61,6 +62,8 @@ int StatusOf(Error::Kind kind) {
       return 403;
     case Error::kUnavailable:
       return 502;
+    case Error::kFull:
+      return 507;
     case Error::kSystem:
       break;
   }

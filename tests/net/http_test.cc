@@ -16,7 +16,7 @@ TEST(Http, EncodesQueries) {
 }
 
 TEST(Http, ErrorsSurviveTheTripThroughAStatus) {
-  for (int kind = Error::kInvalid; kind <= Error::kSystem; ++kind) {
+  for (int kind = Error::kInvalid; kind <= Error::kFull; ++kind) {
     const Error error = ErrorOf(StatusOf(static_cast<Error::Kind>(kind)), R"({"message": "no {run}"})");
     EXPECT_EQ(error.kind(), kind);
     EXPECT_STREQ(error.what(), "no {run}");
@@ -28,6 +28,8 @@ TEST(Http, ForeignRefusalsNameTheirStatus) {
   EXPECT_STREQ(ErrorOf(498, R"({"message": 1})").what(), "the server answered 498");
   EXPECT_EQ(ErrorOf(503, "").kind(), Error::kUnavailable);
   EXPECT_EQ(ErrorOf(401, "[]").kind(), Error::kDenied);
+  EXPECT_EQ(ErrorOf(429, "").kind(), Error::kDenied);
+  EXPECT_EQ(ErrorOf(507, "").kind(), Error::kFull);
   EXPECT_EQ(ErrorOf(400, "").kind(), Error::kInvalid);
 }
 

@@ -19,7 +19,8 @@ class Error : public std::runtime_error {
     kTooLarge,     ///< The input is past a limit.
     kDenied,       ///< The credentials do not allow it.
     kUnavailable,  ///< Another machine did not answer. It may later.
-    kSystem,       ///< This machine refused: a full disk, a missing permission.
+    kSystem,       ///< This machine refused: a missing permission, a failing disk.
+    kFull,         ///< A disk is full. It may not be later.
   };
 
   template <typename... Args>
