@@ -1,14 +1,13 @@
 #include "net/connect.h"
 
 #include <deque>
-#include <map>
-#include <mutex>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include "net/parser.h"
-#include "weft/base/environment.h"
+#include "net/pin.h"
+#include "net/tls.h"
 #include "weft/base/text.h"
 
 namespace weft::net {
@@ -19,26 +18,17 @@ using asio::ip::tcp;
 // An address that swallows packets, as with broken IPv6, must leave time for the host's others.
 constexpr auto kTimePerAddress = std::chrono::seconds(3);
 
-// Loading the authorities takes tens of milliseconds, so it happens once, and only when TLS is first needed.
-asio::ssl::context& TrustingContext() {
-  static std::mutex mutex;
-  static std::map<std::string, asio::ssl::context> by_authorities;
-  const std::lock_guard lock(mutex);
-  const std::string authorities = Getenv("SSL_CERT_FILE") + ':' + Getenv("SSL_CERT_DIR");
-  const auto [found, is_new] = by_authorities.try_emplace(authorities, asio::ssl::context::tls_client);
-  asio::ssl::context& context = found->second;
-  if (is_new) {
-    context.set_verify_mode(asio::ssl::verify_peer);
-    SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
-    SSL_CTX_set_default_verify_paths(context.native_handle());
-  }
-  return context;
-}
-
 std::optional<asio::ip::address> NumericHost(const std::string& host) {
   ErrorCode error;
   const auto address = asio::ip::make_address(host, error);
   return error ? std::nullopt : std::optional(address);
+}
+
+// What OpenSSL makes of "HTTP/" in place of a record's header, which differs between its versions.
+bool AnsweredWithoutTls(ErrorCode error) {
+  if (error.category() != asio::error::get_ssl_category()) return false;
+  const int reason = ERR_GET_REASON(error.value());
+  return reason == SSL_R_WRONG_VERSION_NUMBER || reason == SSL_R_PACKET_LENGTH_TOO_LONG;
 }
 
 class Connector : public std::enable_shared_from_this<Connector> {
@@ -122,7 +112,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
   }
 
   void ShakeHands() {
-    Stream::Tls& tls = stream_->Secure(TrustingContext());
+    Stream::Tls& tls = stream_->Secure(route_.pin.empty() ? TrustingContext() : PinningContext());
     session_ = tls.native_handle();
     const std::string& host = route_.address.host;
     const bool named = NumericHost(host)
@@ -133,13 +123,26 @@ class Connector : public std::enable_shared_from_this<Connector> {
   }
 
   void OnShaken(ErrorCode error) {
-    if (!error) return done_(std::nullopt);
+    const bool pinned = !route_.pin.empty();
+    if (!error) return done_(pinned ? CheckPin() : std::nullopt);
+    if (AnsweredWithoutTls(error)) return Fail("it does not speak TLS; use http:// in place of https://");
     const auto verdict = SSL_get_verify_result(session_);
-    if (verdict == X509_V_OK) return Fail("the TLS handshake failed: " + error.message());
-    done_(Error(Error::kDenied,
-                "cannot trust the certificate of {}: {}; if a private authority signed it, name that authority's "
-                "certificate in SSL_CERT_FILE",
-                route_.url, X509_verify_cert_error_string(verdict)));
+    if (pinned || verdict == X509_V_OK) return Fail("the TLS handshake failed: " + error.message());
+    const char* advice = verdict == X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT
+                             ? "set WEFT_PIN to the fingerprint that `weft serve` printed"
+                             : "if a private authority signed it, name that authority's certificate in SSL_CERT_FILE";
+    done_(Error(Error::kDenied, "cannot trust the certificate of {}: {}; {}", route_.url,
+                X509_verify_cert_error_string(verdict), advice));
+  }
+
+  std::optional<Error> CheckPin() const {
+    const X509* certificate = SSL_get0_peer_certificate(session_);
+    const std::string shown = certificate ? PinOf(*certificate) : "missing";
+    if (shown == route_.pin) return std::nullopt;
+    return Error(Error::kDenied,
+                 "cannot trust the certificate of {}: its fingerprint is {}, but the pin is {}; if the certificate was "
+                 "replaced, set WEFT_PIN to the fingerprint that `weft serve` printed",
+                 route_.url, shown, route_.pin);
   }
 
   const std::shared_ptr<Stream> stream_;

@@ -5,6 +5,7 @@
 #include <boost/asio/ip/address.hpp>
 #include <boost/url.hpp>
 
+#include "net/pin.h"
 #include "weft/base/crypto.h"
 #include "weft/base/environment.h"
 #include "weft/base/text.h"
@@ -63,6 +64,19 @@ std::optional<Proxy> ProxyFor(const Address& server) {
   return proxy;
 }
 
+std::string CheckedPin(const Endpoint& endpoint, bool secure) {
+  if (endpoint.pin.empty()) return "";
+  if (!secure) {
+    throw Error(Error::kInvalid, "{} has no certificate to pin; use https://, or unset WEFT_PIN", endpoint.url);
+  }
+  if (const auto pin = ParsePin(endpoint.pin)) return *pin;
+  // Not quoted, since it may be a token in the wrong place.
+  throw Error(Error::kInvalid,
+              "the pin for {} is not a fingerprint; set WEFT_PIN to 'sha256:' and 64 hex digits, as `weft serve` "
+              "printed them",
+              endpoint.url);
+}
+
 }  // namespace
 
 std::string Address::ToString() const {
@@ -87,6 +101,7 @@ Route::Route(const Endpoint& endpoint) : url(endpoint.url) {
     throw Error(Error::kInvalid, "the token for {} holds a line break or another character that no token has", url);
   }
 
+  pin = CheckedPin(endpoint, secure);
   address = *found;
   prefix = std::string_view(parts->encoded_path());
   while (prefix.ends_with('/')) prefix.pop_back();

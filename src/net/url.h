@@ -38,6 +38,7 @@ struct Route {
 
   std::string url;
   bool secure = false;
+  std::string pin;  ///< As PinOf writes it, or empty.
   Address address;
   std::string prefix;
   Fields headers;  ///< For every request.

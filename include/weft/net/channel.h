@@ -66,7 +66,7 @@ class Dialer {
   /// A server's refusal is ErrorOf its reply; no answer within ten seconds is kUnavailable.
   using Outcome = std::variant<std::unique_ptr<Channel>, Error>;
 
-  /// Throws kInvalid if the URL is not an http or https one.
+  /// Throws kInvalid for an endpoint that Client would refuse.
   Dialer(Loop& loop, Endpoint endpoint);
   ~Dialer();
 

@@ -38,11 +38,13 @@ struct Reply {
 
 /// A blocking HTTP client for one endpoint and one thread, which keeps its connection between calls.
 ///
-/// Like Dialer, it verifies an https server against the system's authorities (OpenSSL's SSL_CERT_FILE names others),
-/// and reaches it through the proxy in HTTPS_PROXY unless NO_PROXY names the host or the host is loopback.
+/// Like Dialer, it verifies an https server before it sends anything: against the endpoint's pin, or else the system's
+/// authorities (OpenSSL's SSL_CERT_FILE names others). It reaches it through the proxy in HTTPS_PROXY unless NO_PROXY
+/// names the host or the host is loopback.
 class Client {
  public:
-  /// Throws kInvalid if the URL is not an http or https one, or the token could not stand in a header.
+  /// Throws kInvalid if the URL is not an http or https one, the token could not stand in a header, or the pin is
+  /// malformed or comes with an http URL.
   explicit Client(Endpoint endpoint);
   ~Client();
 
