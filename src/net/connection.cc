@@ -7,12 +7,12 @@
 #include "net/url.h"
 #include "net/websocket.h"
 #include "weft/base/json.h"
+#include "weft/base/text.h"
 
 namespace weft::net {
 namespace {
 
 constexpr size_t kHeadReadBytes = 8 << 10;
-constexpr Duration kLongestSilence = std::chrono::seconds(60);
 constexpr Duration kLongestDrain = std::chrono::seconds(30);
 
 }  // namespace
@@ -35,15 +35,56 @@ void Connection::CallHandler(const Call& call) {
   if (exchange) exchange->Respond(Refusal(500, "the server failed to handle the request; its log has the cause"));
 }
 
+void Connection::Start(Site::Connections& list) {
+  list_ = &list;
+  place_ = list.insert(list.end(), shared_from_this());
+  if (!site_.tls) return Welcome();
+  // The first byte tells TLS from plain HTTP, and until it comes the connection costs none of TLS's buffers.
+  stream_->socket().async_receive(asio::buffer(&first_byte_, 1), Socket::message_peek,
+                                  [self = shared_from_this()](ErrorCode error, size_t) {
+                                    error || self->closed() ? self->Close() : self->ShakeHands();
+                                  });
+}
+
+void Connection::ShakeHands() {
+  if (first_byte_ != SSL3_RT_HANDSHAKE) return Refuse(400, "this server speaks TLS; use https:// in place of http://");
+  Stream::Done done = [self = shared_from_this()](ErrorCode error) {
+    error || self->closed() ? self->Close() : self->Welcome();
+  };
+  stream_->Secure(*site_.tls).async_handshake(asio::ssl::stream_base::server, std::move(done));
+}
+
+void Connection::Welcome() {
+  if (list_ == &site_.surplus) {
+    return Refuse(503, fmt::format("the server is at its limit of {} ('max_connections'); try again later",
+                                   Count(site_.options.max_connections, "connection")));
+  }
+  phase_ = Phase::kHead;  // Not by Enter, since the handshake counts against the first head's time.
+  TakeHead();
+}
+
 void Connection::AwaitRequest() {
-  phase_ = Phase::kHead;
+  Enter(Phase::kResting);
   parser_ = std::make_unique<RequestParser>();
   exchange_.reset();
-  TakeHead();
+  Advance();
+}
+
+void Connection::Enter(Phase phase) {
+  phase_ = phase;
+  stalled_ = {};
+  if (list_ == &site_.surplus) return;
+  const bool idle = phase == Phase::kResting || phase == Phase::kHead || phase == Phase::kDraining;
+  Site::Connections& list = idle ? site_.idle : site_.busy;
+  list.splice(list.end(), *std::exchange(list_, &list), place_);
 }
 
 void Connection::Advance() {
   switch (phase_) {
+    case Phase::kResting:
+      if (stream_->buffered().empty()) return ReadMore(kHeadReadBytes);
+      Enter(Phase::kHead);
+      return TakeHead();
     case Phase::kHead:
       return TakeHead();
     case Phase::kBody:
@@ -55,6 +96,7 @@ void Connection::Advance() {
     case Phase::kDraining:
       stream_->Consume(stream_->buffered().size());
       return ReadMore(kBulkBytes);
+    case Phase::kOpening:
     case Phase::kAnswering:
     case Phase::kClosed:
       return;
@@ -79,11 +121,11 @@ void Connection::TakeHead() {
   if (!parser_->is_header_done()) return ReadMore(kHeadReadBytes);
 
   Head& head = parser_->head();
-  Request request{.method = head.method, .headers = std::move(head.fields)};
+  Request request{.method = head.method, .headers = std::move(head.fields), .peer = peer_};
   if (!ParseTarget(head.target, request)) {
     return Refuse(400, "the request's URL must start with '/', and have two hex digits after each '%'");
   }
-  phase_ = Phase::kWaiting;
+  Enter(Phase::kWaiting);
   const auto exchange = MakeExchange(stream_->loop(), weak_from_this(), std::move(request));
   exchange_ = exchange;
   CallHandler([&exchange, handler = site_.handler] { (*handler)(exchange); });
@@ -95,7 +137,7 @@ std::optional<uint64_t> Connection::DeclaredLength() {
 }
 
 void Connection::ReadBody(bool send_continue, RequestParser::Sink sink, std::function<void()> done) {
-  phase_ = Phase::kBody;
+  Enter(Phase::kBody);
   callbacks_.sink = std::move(sink);
   callbacks_.on_body = std::move(done);
   if (send_continue && parser_->head().http11 && !parser_->is_done()) {
@@ -113,7 +155,7 @@ void Connection::TakeBody() {
   }
   if (error) return Refuse(400, "the request's body is not valid HTTP: " + error.message());
   if (!parser_->is_done()) return ReadMore(kBulkBytes);
-  phase_ = Phase::kWaiting;
+  Enter(Phase::kWaiting);
   const auto exchange = exchange_.lock();  // The sink may be all that holds it.
   callbacks_.sink = nullptr;
   CallHandler(std::exchange(callbacks_.on_body, nullptr));
@@ -143,7 +185,7 @@ void Connection::Send(Response response, bool keep_alive) {
   } catch (const Error& error) {
     return Send(Refusal(500, error.what()), keep_alive);
   }
-  phase_ = Phase::kAnswering;
+  Enter(Phase::kAnswering);
   const Callbacks dropped = std::exchange(callbacks_, {});
   const bool http11 = parser_->head().http11;
   const bool contentless = response.status == 204 || response.status == 304;
@@ -176,15 +218,13 @@ void Connection::Send(Response response, bool keep_alive) {
 
 // Closing with bytes unread resets the connection, and a client that is still sending would never see its answer.
 void Connection::Drain() {
-  phase_ = Phase::kDraining;
-  stalled_ = {};
-  ErrorCode ignored;
-  stream_->socket().shutdown(Socket::shutdown_send, ignored);
+  Enter(Phase::kDraining);
+  stream_->FinishSending();
   Advance();
 }
 
 void Connection::Upgrade(const Request& request, std::function<void(std::unique_ptr<Channel>)> done) {
-  phase_ = Phase::kAnswering;
+  Enter(Phase::kAnswering);
   const Callbacks dropped = std::exchange(callbacks_, {});
   ErrorCode ignored;
   if (reading_) stream_->socket().cancel(ignored);
@@ -196,15 +236,13 @@ void Connection::Upgrade(const Request& request, std::function<void(std::unique_
   });
 }
 
-void Connection::Sweep() {
-  const bool active = stream_->TakeActivity();
-  if (phase_ == Phase::kDraining) {
-    if ((stalled_ += kSweepInterval) > kLongestDrain) Close();
-    return;
-  }
-  const bool clients_turn = phase_ == Phase::kHead || phase_ == Phase::kBody || stream_->writing();
-  stalled_ = clients_turn && !active ? stalled_ + kSweepInterval : Duration(0);
-  if (stalled_ >= kLongestSilence) Lose();
+void Connection::Sweep(Duration interval) {
+  const bool moved = stream_->TakeActivity();
+  // A request under way has only to keep moving when it is the client's turn. All else has a fixed time.
+  if (list_ == &site_.busy && (moved || (phase_ != Phase::kBody && !stream_->writing()))) stalled_ = {};
+  const Duration timeout = site_.options.idle_timeout;
+  if (stalled_ >= (phase_ == Phase::kDraining ? std::min(timeout, kLongestDrain) : timeout)) return Lose();
+  stalled_ += interval;
 }
 
 void Connection::Lose() {
@@ -218,7 +256,7 @@ void Connection::Close() {
   if (std::exchange(phase_, Phase::kClosed) == Phase::kClosed) return;
   const auto self = shared_from_this();
   if (stream_) stream_->Close();
-  site_.connections.erase(self);
+  list_->erase(place_);
   const Callbacks dropped = std::exchange(callbacks_, {});
 }
 

@@ -3,27 +3,15 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
-#include <unordered_set>
 
 #include "net/parser.h"
+#include "net/site.h"
 #include "net/stream.h"
-#include "weft/base/workers.h"
 #include "weft/net/server.h"
 
 namespace weft::net {
-
-class Connection;
-
-/// How often each connection is asked whether it has stalled.
-constexpr Duration kSweepInterval = std::chrono::seconds(2);
-
-/// What a server's connections share. It closes them before it goes, and a closed one no longer looks at it.
-struct Site {
-  std::shared_ptr<const Server::Handler> handler;  ///< Shared with a running call, which may destroy the server.
-  Workers workers{32};
-  std::unordered_set<std::shared_ptr<Connection>> connections;
-};
 
 /// {"message": "..."}
 Response Refusal(int status, std::string_view message);
@@ -31,10 +19,14 @@ Response Refusal(int status, std::string_view message);
 /// A server's side of one HTTP connection, which carries one exchange at a time. It belongs to the loop's thread.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Site& site, std::shared_ptr<Stream> stream) : site_(site), stream_(std::move(stream)) {}
+  Connection(Site& site, std::shared_ptr<Stream> stream, std::string peer)
+      : site_(site), stream_(std::move(stream)), peer_(std::move(peer)) {}
 
-  void AwaitRequest();
-  void Sweep();
+  /// Joins `list`, the site's idle or surplus connections, and begins to serve or to refuse.
+  void Start(Site::Connections& list);
+
+  /// Closes the connection if its client has stalled. The next call must not come before `interval` has passed.
+  void Sweep(Duration interval);
 
   /// Calls nobody back.
   void Close();
@@ -51,7 +43,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool closed() const { return phase_ == Phase::kClosed; }
 
  private:
-  enum class Phase { kHead, kWaiting, kBody, kAnswering, kDraining, kClosed };
+  enum class Phase { kOpening, kResting, kHead, kWaiting, kBody, kAnswering, kDraining, kClosed };
 
   struct Callbacks {
     RequestParser::Sink sink;
@@ -59,6 +51,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     std::function<void()> on_abandoned;
   };
 
+  void ShakeHands();
+  void Welcome();
+  void AwaitRequest();
+  void Enter(Phase phase);
   void Advance();
   void ReadMore(size_t most);
   void TakeHead();
@@ -73,12 +69,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Site& site_;
   std::shared_ptr<Stream> stream_;
-  Phase phase_ = Phase::kHead;
-  std::unique_ptr<RequestParser> parser_;
+  const std::string peer_;
+  Site::Connections* list_ = nullptr;
+  Site::Connections::iterator place_;
+  Phase phase_ = Phase::kOpening;
+  char first_byte_ = 0;
+  std::unique_ptr<RequestParser> parser_ = std::make_unique<RequestParser>();
   std::weak_ptr<Exchange> exchange_;
   Callbacks callbacks_;
   bool reading_ = false;
-  Duration stalled_{0};
+  Duration stalled_{0};  // In whole sweeps, so that no request has to read the clock.
 };
 
 }  // namespace weft::net

@@ -10,8 +10,11 @@
 namespace weft::net {
 namespace {
 
-Error BodyTooLarge(uint64_t limit) {
-  return {Error::kTooLarge, "the request's body is larger than the limit of {}", FormatBytes(limit)};
+uint64_t BytesAllowed(BodyLimit limit) { return std::max<int64_t>(limit.bytes, 0); }
+
+Error BodyTooLarge(uint64_t most, std::string_view setting) {
+  return {Error::kTooLarge, "the request is larger than the limit of {}{}", FormatBytes(most),
+          setting.empty() ? "" : fmt::format(" ('{}')", setting)};
 }
 
 class ServerExchange final : public Exchange, public std::enable_shared_from_this<ServerExchange> {
@@ -29,15 +32,14 @@ class ServerExchange final : public Exchange, public std::enable_shared_from_thi
 
   const Request& request() const override { return request_; }
 
-  void ReadBody(size_t limit, std::function<void()> done) override {
+  void ReadBody(BodyLimit limit, std::function<void()> done) override {
     if (const auto connection = Admit(limit)) {
       Read(
           *connection, limit, [this](std::string_view bytes) { request_.body += bytes; }, std::move(done));
     }
   }
 
-  void ReadBodyToFile(const Path& file, int64_t limit, std::function<void()> done) override {
-    limit = std::max<int64_t>(limit, 0);
+  void ReadBodyToFile(const Path& file, BodyLimit limit, std::function<void()> done) override {
     const auto connection = Admit(limit);
     if (!connection) return;
     std::shared_ptr<Descriptor> output;
@@ -83,19 +85,19 @@ class ServerExchange final : public Exchange, public std::enable_shared_from_thi
   }
 
   // The connection, if its body is worth reading.
-  std::shared_ptr<Connection> Admit(uint64_t limit) {
+  std::shared_ptr<Connection> Admit(BodyLimit limit) {
     auto connection = answered_ ? nullptr : IfOpen(connection_);
-    if (!connection || connection->DeclaredLength().value_or(0) <= limit) return connection;
-    Respond(Refusal(413, BodyTooLarge(limit).what()));
+    if (!connection || connection->DeclaredLength().value_or(0) <= BytesAllowed(limit)) return connection;
+    Respond(Refusal(413, BodyTooLarge(BytesAllowed(limit), limit.setting).what()));
     return nullptr;
   }
 
-  void Read(Connection& connection, uint64_t limit, RequestParser::Sink keep, std::function<void()> done) {
+  void Read(Connection& connection, BodyLimit limit, RequestParser::Sink keep, std::function<void()> done) {
     // The sink holds this exchange, so a handler need not while the body arrives.
-    auto sink = [self = shared_from_this(), limit, keep = std::move(keep),
-                 size = uint64_t{0}](std::string_view bytes) mutable {
+    auto sink = [self = shared_from_this(), most = BytesAllowed(limit), setting = std::string(limit.setting),
+                 keep = std::move(keep), size = uint64_t{0}](std::string_view bytes) mutable {
       size += bytes.size();
-      if (size > limit) throw BodyTooLarge(limit);
+      if (size > most) throw BodyTooLarge(most, setting);
       keep(bytes);
     };
     const bool send_continue = EqualsIgnoreCase(FindField(request_.headers, "Expect").value_or(""), "100-continue");

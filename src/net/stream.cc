@@ -88,8 +88,22 @@ void Stream::WriteFront() {
   });
 }
 
+void Stream::FinishSending() {
+  const Done shut = [self = shared_from_this()](ErrorCode error) {
+    self->socket_.shutdown(Socket::shutdown_send, error);
+  };
+  if (!tls_) return shut({});
+  // Asio would wait for the peer's goodbye too, and fail on any data before it, unless that seems to have come.
+  SSL* session = tls_->native_handle();
+  const int before = SSL_get_shutdown(session);
+  SSL_set_shutdown(session, before | SSL_RECEIVED_SHUTDOWN);
+  tls_->async_shutdown(shut);
+  SSL_set_shutdown(session, before | SSL_SENT_SHUTDOWN);
+}
+
 void Stream::Close() {
   closed_ = true;
+  token_ = nullptr;
   ErrorCode ignored;
   socket_.close(ignored);
 }

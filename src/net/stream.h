@@ -60,6 +60,12 @@ class Stream : public std::enable_shared_from_this<Stream> {
   /// Whether any bytes moved since the last call. Watching this costs less than a timer for each operation.
   bool TakeActivity() { return std::exchange(active_, false); }
 
+  /// Tells the peer that no more bytes follow, and lets reading go on. REQUIRES: no write is pending.
+  void FinishSending();
+
+  /// Keeps `token` until the stream is closed, so that its owner can count open streams whoever holds them.
+  void HoldWhileOpen(std::shared_ptr<const void> token) { token_ = std::move(token); }
+
   /// Fails what is pending.
   void Close();
   bool closed() const { return closed_; }
@@ -84,6 +90,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   boost::beast::flat_buffer input_;
   size_t consumed_ = 0;  // Left in `input_` until the next Fill, since a pending read may point into it.
   std::deque<Outgoing> output_;
+  std::shared_ptr<const void> token_;
   bool active_ = false;
   bool closed_ = false;
 };

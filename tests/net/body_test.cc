@@ -9,7 +9,7 @@ namespace {
 TEST(Body, FilesTravelBothWays) {
   const testing::Scratch scratch;
   TestServer server([&](auto exchange) {
-    exchange->ReadBodyToFile(scratch / "stored", 1 << 30,
+    exchange->ReadBodyToFile(scratch / "stored", {1 << 30},
                              [&, exchange] { exchange->Respond({.file = OpenFile(scratch / "stored", O_RDONLY)}); });
   });
   Client client({server.url()});
@@ -29,7 +29,7 @@ TEST(Body, FilesTravelBothWays) {
 TEST(Body, AFileThatCannotBeWrittenIs507) {
   const testing::Scratch scratch;
   for (const Path& file : {scratch / "missing/file", Path("/dev/full")}) {
-    TestServer server([&](auto exchange) { exchange->ReadBodyToFile(file, 100, [] { ADD_FAILURE(); }); });
+    TestServer server([&](auto exchange) { exchange->ReadBodyToFile(file, {100}, [] { ADD_FAILURE(); }); });
     const Reply reply = Client({server.url()}).Send({.method = "PUT", .body = "x"});
     EXPECT_EQ(reply.status, 507);
     EXPECT_THAT(reply.body, HasSubstr("cannot write " + file.string()));
@@ -37,17 +37,42 @@ TEST(Body, AFileThatCannotBeWrittenIs507) {
 }
 
 TEST(Body, LimitsAreExact) {
-  TestServer server([](auto exchange) { exchange->ReadBody(4, [exchange] { exchange->Respond({}); }); });
+  TestServer server([](auto exchange) { exchange->ReadBody({4}, [exchange] { exchange->Respond({}); }); });
   const auto put = [&](const std::string& rest) {
     return RawExchange(server, "PUT / HTTP/1.1\r\nConnection: close\r\n" + rest);
   };
   EXPECT_THAT(put("Content-Length: 4\r\n\r\nabcd"), StartsWith("HTTP/1.1 200 "));
   EXPECT_THAT(put("Expect: 100-continue\r\nContent-Length: 5\r\n\r\n"),
-              AllOf(StartsWith("HTTP/1.1 413 "), HasSubstr("limit of 4 B")));
+              AllOf(StartsWith("HTTP/1.1 413 "), HasSubstr("limit of 4 B\"")));
   const std::string chunked = "Transfer-Encoding: chunked\r\n\r\n";
   EXPECT_THAT(put(chunked + "3\r\nabc\r\n2\r\nde\r\n"), StartsWith("HTTP/1.1 413 "));
   EXPECT_THAT(put(chunked + "zz\r\n"), StartsWith("HTTP/1.1 400 "));
   EXPECT_THAT(put(chunked + "1;" + std::string(40'000, 'x')), StartsWith("HTTP/1.1 400 "));
+}
+
+TEST(Body, ARefusalNamesTheSetting) {
+  const testing::Scratch scratch;
+  TestServer server([&](auto exchange) {
+    const std::string setting = "max_kilobytes_of_anything";  // Gone before the body is read.
+    if (exchange->request().path == "/text") return exchange->ReadBody({1536, setting}, [] { ADD_FAILURE(); });
+    exchange->ReadBodyToFile(scratch / "file", {1536, setting}, [] { ADD_FAILURE(); });
+  });
+  for (const char* path : {"/text", "/file"}) {
+    for (const char* framing : {"Content-Length: 2048\r\n\r\n", "Transfer-Encoding: chunked\r\n\r\n800\r\n"}) {
+      EXPECT_THAT(RawExchange(server, fmt::format("PUT {} HTTP/1.1\r\n{}{}", path, framing, std::string(2000, 'x'))),
+                  HasSubstr("the request is larger than the limit of 1.5 KB ('max_kilobytes_of_anything')"));
+    }
+  }
+}
+
+TEST(Body, ADeclaredLengthReservesNothing) {
+  std::promise<size_t> capacity;
+  TestServer server([&](auto exchange) {
+    exchange->OnAbandoned([&, exchange] { capacity.set_value(exchange->request().body.capacity()); });
+    exchange->ReadBody({1 << 30}, [] { ADD_FAILURE(); });
+  });
+  RawPeer(server.port()).Send("PUT / HTTP/1.1\r\nContent-Length: 1000000000\r\n\r\nx");
+  EXPECT_LT(capacity.get_future().get(), 1 << 20);
 }
 
 TEST(Body, IsAskedForWhenTheClientWaits) {
@@ -96,7 +121,7 @@ std::string InRandomChunks(std::string_view body, std::mt19937& random) {
 TEST(Body, AnyRequestSurvivesAnyFramingAndSplitting) {
   Request seen;
   TestServer server([&](auto exchange) {
-    exchange->ReadBody(1000, [&, exchange] {
+    exchange->ReadBody({1000}, [&, exchange] {
       seen = exchange->request();
       exchange->Respond({204});
     });

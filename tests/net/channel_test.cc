@@ -11,7 +11,7 @@ std::pair<Descriptor, Descriptor> SocketPair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-// Two joined channels, over a WebSocket or a local socket.
+// Two joined channels, over a local socket or a WebSocket, with or without TLS.
 class ChannelTest : public ::testing::TestWithParam<std::string> {
  protected:
   struct Side {
@@ -27,11 +27,15 @@ class ChannelTest : public ::testing::TestWithParam<std::string> {
       far.channel = OpenLocalChannel(loop, std::move(other));
       return;
     }
-    const Server server(loop, "127.0.0.1:0", [&](auto exchange) {
+    const Identity identity;
+    const bool secure = GetParam() == "SecureWebSocket";
+    ServerOptions options = secure ? identity.options() : ServerOptions();
+    options.address = "127.0.0.1:0";
+    const Server server(loop, options, [&](auto exchange) {
       exchange->OnAbandoned([] { ADD_FAILURE(); });
       exchange->Upgrade([&](auto channel) { far.channel = std::move(channel); });
     });
-    Dialer dialer(loop, {server.url()});
+    Dialer dialer(loop, {server.url(), "", secure ? identity.pin() : ""});
     dialer.Dial("/", [&](Dialer::Outcome outcome) { near.channel = std::move(std::get<0>(outcome)); });
     RunUntil([&] { return near.channel && far.channel; });
   }
@@ -57,7 +61,7 @@ class ChannelTest : public ::testing::TestWithParam<std::string> {
   Side far;
 };
 
-INSTANTIATE_TEST_SUITE_P(Net, ChannelTest, ::testing::Values("Local", "WebSocket"),
+INSTANTIATE_TEST_SUITE_P(Net, ChannelTest, ::testing::Values("Local", "WebSocket", "SecureWebSocket"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(ChannelTest, CarriesWholeMessagesInOrderThenCloses) {
@@ -138,19 +142,6 @@ TEST(BlockingChannel, PrefixesALittleEndianLength) {
   EXPECT_EQ(RawPeer(std::move(ends.second)).ReadAll(), std::string("\3\0\0\0abc", 7));
 }
 
-Error DialError(const Endpoint& endpoint) {
-  Loop loop;
-  auto dialer = std::make_unique<Dialer>(loop, endpoint);
-  Dialer::Outcome result;
-  dialer->Dial("/runner", [&](Dialer::Outcome outcome) {
-    dialer.reset();
-    result = std::move(outcome);
-    loop.Stop();
-  });
-  loop.Run();
-  return std::get<Error>(result);
-}
-
 TEST(Dialer, ReportsARefusal) {
   const TestServer server([](auto exchange) {
     const Request& request = exchange->request();
@@ -172,7 +163,7 @@ TEST(Dialer, ReportsAServerThatIsGoneOrDropsIt) {
 TEST(Dialer, DestroyingItCancelsTheDial) {
   Loop loop;
   std::optional<Dialer> dialer;
-  const Server server(loop, "127.0.0.1:0", [&](auto exchange) {
+  const Server server(loop, {"127.0.0.1:0"}, [&](auto exchange) {
     dialer.reset();
     exchange->OnAbandoned([&, exchange] { loop.Stop(); });
   });

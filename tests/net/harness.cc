@@ -11,10 +11,15 @@ Descriptor TcpSocket() { return Descriptor(socket(AF_INET, SOCK_STREAM | SOCK_CL
 
 sockaddr_in LoopbackAt(int port) { return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}; }
 
+ServerOptions WithAddress(ServerOptions options) {
+  if (options.address.empty()) options.address = "127.0.0.1:0";
+  return options;
+}
+
 }  // namespace
 
-TestServer::TestServer(Server::Handler handler, const std::string& address)
-    : server_(std::in_place, loop_, address, std::move(handler)),
+TestServer::TestServer(Server::Handler handler, ServerOptions options)
+    : server_(std::in_place, loop_, WithAddress(std::move(options)), std::move(handler)),
       url_(server_->local_url()),
       thread_([this] { loop_.Run(); }) {}
 
@@ -34,7 +39,7 @@ void TestServer::OnLoop(const std::function<void()>& task) {
 }
 
 void Echo(std::shared_ptr<Exchange> exchange) {
-  exchange->ReadBody(16 << 20, [exchange] {
+  exchange->ReadBody({16 << 20}, [exchange] {
     const Request& request = exchange->request();
     exchange->Respond({.body = request.body.empty() ? request.path : request.body});
   });
@@ -95,6 +100,19 @@ std::string Noise(size_t size, unsigned seed) {
   while (bytes.size() < size) bytes += bytes;
   bytes.resize(size);
   return bytes;
+}
+
+Error DialError(const Endpoint& endpoint) {
+  Loop loop;
+  auto dialer = std::make_unique<Dialer>(loop, endpoint);
+  Dialer::Outcome result;
+  dialer->Dial("/runner", [&](Dialer::Outcome outcome) {
+    dialer.reset();
+    result = std::move(outcome);
+    loop.Stop();
+  });
+  loop.Run();
+  return std::get<Error>(result);
 }
 
 Error ErrorFrom(const std::function<void()>& action) {

@@ -11,6 +11,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "support/scratch.h"
+#include "weft/net/certificate.h"
 #include "weft/net/client.h"
 #include "weft/net/server.h"
 
@@ -22,10 +24,10 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::StartsWith;
 
-/// A server whose loop has its own thread, so that the test can block.
+/// A server whose loop has its own thread, so that the test can block. With no address, it takes a free local port.
 class TestServer {
  public:
-  explicit TestServer(Server::Handler handler, const std::string& address = "127.0.0.1:0");
+  explicit TestServer(Server::Handler handler, ServerOptions options = {});
   ~TestServer();
 
   const std::string& url() const { return url_; }
@@ -39,6 +41,18 @@ class TestServer {
   std::optional<Server> server_;
   std::string url_;
   std::thread thread_;
+};
+
+/// A self-signed certificate for 127.0.0.1 and weft.test, in a folder of its own.
+struct Identity {
+  Identity() { MakeCertificate(certificate, key, {"127.0.0.1", "weft.test"}); }
+
+  ServerOptions options() const { return {.certificate = certificate, .key = key}; }
+  std::string pin() const { return Fingerprint(certificate); }
+
+  testing::Scratch folder;
+  Path certificate = folder / "cert.pem";
+  Path key = folder / "key.pem";
 };
 
 /// Answers with the request's body, or its path if it has none.
@@ -79,6 +93,9 @@ class ScriptedServer {
 };
 
 std::string Noise(size_t size, unsigned seed = 1);
+
+/// The Error that a dial has to end with.
+Error DialError(const Endpoint& endpoint);
 
 /// The Error that `action` has to throw.
 Error ErrorFrom(const std::function<void()>& action);

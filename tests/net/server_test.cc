@@ -69,7 +69,8 @@ TEST(Server, FieldsCannotSplitOrReframeAResponse) {
 TEST(Server, AnExceptionBecomesA500) {
   TestServer server([](auto exchange) {
     if (exchange->request().path == "/early") throw std::runtime_error("early");
-    if (exchange->request().path == "/late") return exchange->ReadBody(9, [] { throw Error(Error::kInvalid, "late"); });
+    if (exchange->request().path == "/late")
+      return exchange->ReadBody({9}, [] { throw Error(Error::kInvalid, "late"); });
     Echo(exchange);
   });
   Client client({server.url()});
@@ -107,16 +108,37 @@ TEST(Server, AnswersFromAnotherThreadAndNoticesWhoLeft) {
 
 TEST(Server, DescribesItsAddress) {
   Loop loop;
-  const Server named(loop, "localhost:0", Echo);
+  const Server named(loop, {"localhost:0"}, Echo);
   EXPECT_THAT(named.url(), StartsWith("http://localhost:"));
-  EXPECT_TRUE(named.loopback_only());
-  const Server open(loop, "0.0.0.0:0", Echo);
+  const Server open(loop, {"0.0.0.0:0"}, Echo);
   EXPECT_THAT(open.url(), StartsWith("http://0.0.0.0:"));
   EXPECT_THAT(open.local_url(), StartsWith("http://127.0.0.1:"));
-  EXPECT_FALSE(open.loopback_only());
   for (const char* address : {"", "8080", ":8080", "localhost", "localhost:", "localhost:65536", "::1:80", "a:b"}) {
-    EXPECT_EQ(ErrorFrom([&] { const Server bad(loop, address, Echo); }).kind(), Error::kInvalid) << address;
+    EXPECT_EQ(ErrorFrom([&] { const Server bad(loop, {address}, Echo); }).kind(), Error::kInvalid) << address;
+    EXPECT_EQ(ErrorFrom([&] { IsLoopbackAddress(address); }).kind(), Error::kInvalid) << address;
   }
+}
+
+TEST(Server, KnowsWhichAddressesAreLoopback) {
+  for (const char* address : {"localhost:80", "127.0.0.1:0", "127.9.9.9:1", "[::1]:1", "[::ffff:127.0.0.1]:1"}) {
+    EXPECT_TRUE(IsLoopbackAddress(address)) << address;
+  }
+  for (const char* address : {"0.0.0.0:80", "[::]:80", "192.0.2.1:80", "[::ffff:192.0.2.1]:80"}) {
+    EXPECT_FALSE(IsLoopbackAddress(address)) << address;
+  }
+}
+
+TEST(Server, NamesThePeer) {
+  const auto tell = [](auto exchange) { exchange->Respond({.body = exchange->request().peer}); };
+  const TestServer server(tell);
+  EXPECT_EQ(Client({server.url()}).Send({}).body, "127.0.0.1");
+  std::optional<TestServer> mapped;
+  try {
+    mapped.emplace(tell, ServerOptions{"[::ffff:127.0.0.1]:0"});
+  } catch (const Error& error) {
+    GTEST_SKIP() << "no IPv6: " << error.what();
+  }
+  EXPECT_THAT(RawExchange(*mapped, ClosingGet("/")), EndsWith("\n127.0.0.1"));
 }
 
 TEST(Server, HoldsItsPortAloneAndGetsItBack) {
@@ -124,12 +146,12 @@ TEST(Server, HoldsItsPortAloneAndGetsItBack) {
   const std::string address = fmt::format("127.0.0.1:{}", first->port());
   Client client({first->url()});
   EXPECT_EQ(client.Send({.target = "/1"}).body, "/1");
-  const Error error = ErrorFrom([&] { const TestServer rival(Echo, address); });
+  const Error error = ErrorFrom([&] { const TestServer rival(Echo, {address}); });
   EXPECT_EQ(error.kind(), Error::kConflict);
   EXPECT_THAT(error.what(), StartsWith(address + " is already in use"));
 
   first.reset();
-  const TestServer second(Echo, address);
+  const TestServer second(Echo, {address});
   EXPECT_EQ(client.Send({.method = "POST", .target = "/2"}).body, "/2");
 }
 
