@@ -28,3 +28,11 @@ container_mounts: []
 # and fails the job if it fails.
 before_job: ""
 after_job: ""
+
+# What jobs under --sandbox see besides the system's folders. They are read-only unless they end in `:rw`.
+# Example: [/datasets, "/var/cache/ccache:rw"]
+sandbox_mounts: []
+
+# Checkouts are kept warm between jobs until they have been unused for this long, or all together pass this size.
+work_tree_days: 14
+work_trees_gb: 100

@@ -1,10 +1,6 @@
 # The daemon's settings, each with its default:  weft serve --config settings.yml
 
-# After this much silence from a runner, its jobs count as lost and fail.
-runner_timeout_seconds: 60
-
-# How long a cancelled job may spend on clean-up steps before it is killed, unless it sets `cancel-timeout-minutes`.
-cancel_timeout_seconds: 300
+# --- Addresses
 
 # The address that users and jobs reach the daemon at, if that is not the one it listens on, as behind a proxy.
 public_url: ""
@@ -16,9 +12,41 @@ server_url: https://github.com
 # OWNER/NAME below it. Every job can read whatever credentials in this URL can.
 actions_url: https://github.com
 
-# The largest single artifact or cache entry.
-max_upload_gb: 50
+# --- Patience
 
-# Each repository's cache. Past this size, or after this long unused, the least recently used entries are dropped.
-cache_gb: 10
+# After this much silence from a runner, its jobs count as lost and fail.
+runner_timeout_seconds: 60
+
+# How long a cancelled job may spend on clean-up steps before it is killed, unless it sets `cancel-timeout-minutes`.
+cancel_timeout_seconds: 300
+
+# A job that is ready, and that no runner takes for this long, fails.
+queue_timeout_hours: 24
+
+# --- Limits. What is past one is refused, with the setting's name. GitHub's own is in brackets.
+
+max_file_mb: 4                # a workflow or action.yml [0.5]
+max_yaml_depth: 64
+max_yaml_values: 250000       # with aliases written out
+max_expression_length: 21000  # [21000]
+max_expression_depth: 50      # [50]
+max_value_mb: 16              # a string that an expression builds
+max_legs: 100000              # in a run [256 in a matrix]
+max_outputs_mb: 4             # a job's outputs together [1]
+max_log_gb: 4                 # a job's log, before compression. Past it, only errors and warnings are kept
+max_upload_gb: 50             # an artifact or a cache entry
+max_request_mb: 8             # the body of any other request
+max_connections: 16384        # of clients, runners and jobs together
+idle_timeout_seconds: 60      # for a request's head to arrive, and for a transfer to make progress
+max_failed_logins: 20         # from one address in a minute. Its wrong tokens then get 429; right ones still work
+
+# --- Retention. The oldest go first. Conclusions and timings stay for good, as does all of an unfinished run.
+
+log_days: 90
+logs_gb: 100        # compressed
+artifact_days: 90   # a step's `retention-days` may shorten it
+artifacts_gb: 500
 cache_idle_days: 7
+cache_gb: 10        # for each repository
+audit_days: 400
+sweep_seconds: 3600  # how often these are applied

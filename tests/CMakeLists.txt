@@ -24,6 +24,10 @@ foreach(module base expr workflow matrix scheduler store git net protocol runner
   weft_tests(${module} weft_${module})
 endforeach()
 
+weft_tests(simulation weft_scheduler weft_runner)
+target_sources(simulation_tests PRIVATE scheduler/world.cc)
+target_compile_options(simulation_tests PRIVATE -O1)  # it checks every record after every event
+
 # These drive the built program from outside.
 weft_tests(e2e weft_net)
 target_compile_definitions(e2e_tests PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>")

@@ -46,6 +46,11 @@ int64_t Call::Id(size_t capture) const {
 
 std::string Call::Repo() const { return engine.sources().RegisteredName(captures.at(0) + "/" + captures.at(1)); }
 
+void Call::CheckRepo(const std::string& repo) const {
+  if (!caller->Reaches(repo))
+    throw Error(Error::kDenied, "the token '{}' holds for {} only", caller->name, caller->repo);
+}
+
 std::string Call::Text(std::string_view name) const {
   return std::string(net::FindField(request.query, name).value_or(""));
 }
@@ -129,7 +134,7 @@ net::Response RefusalReply() {
     std::erase_if(errors, [](const auto& diagnostic) { return diagnostic.severity != workflow::Severity::kError; });
     return JsonReply({{"message", invalid.what()}, {"errors", errors}}, net::StatusOf(invalid.kind()));
   } catch (const Error& error) {
-    if (error.kind() == Error::kSystem) spdlog::error("{}", error.what());
+    if (error.kind() == Error::kSystem || error.kind() == Error::kFull) spdlog::error("{}", error.what());
     return MessageReply(net::StatusOf(error.kind()), error.what());
   } catch (const std::exception& error) {
     spdlog::error("{}", error.what());

@@ -16,16 +16,21 @@ struct Call {
   engine::Engine& engine;
   const std::string& base_url;
   const net::Request& request;
-  engine::Caller caller;
+  engine::CallerPtr caller;
+  bool secure = false;                // it came over TLS
   std::vector<std::string> captures;  // the parts of the path that the route's pattern leaves open
   std::optional<ScratchPath> upload;  // the body, for a route that takes a file
 
   // A handler sets this when a client that gave `wait` would rather have a later answer.
   bool pending = false;
 
+  // For the audit trail: what the request was about, where its path does not say.
+  std::string about;
+
   int64_t Id(size_t capture = 0) const;
-  std::string Repo() const;  // from the first two captures, as it was registered
-  engine::Grant Grant() const { return engine::GrantOf(engine.store(), caller.job); }
+  std::string Repo() const;                       // from the first two captures, as it was registered
+  void CheckRepo(const std::string& repo) const;  // throws unless the token holds for it; empty stands for all
+  engine::Grant Grant() const { return engine::GrantOf(engine.store(), caller->job); }
   store::Reader Read() const { return engine.store().Read(); }
 
   // The query's parameters. One that is there but malformed is refused.

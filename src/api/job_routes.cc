@@ -61,6 +61,9 @@ LineRange WantedLines(const Call& call, const model::Job& job) {
 
 net::Response GetLog(Call& call) {
   const model::Job job = call.Read().Job(call.Id());
+  if (job.log_lines > 0 && !call.Read().HasWholeLog(job.id)) {
+    return MessageReply(410, fmt::format("the log of job {} has expired ('log_days', 'logs_gb')", job.id));
+  }
   const LineRange range = WantedLines(call, job);
   const bool timestamps = call.Flag("timestamps");
   call.pending = range.from == range.to && job.status != model::Status::kCompleted;
@@ -86,7 +89,7 @@ store::Notes NotesOfJob(const Call& call) {
 }  // namespace
 
 Routes JobRoutes() {
-  return {
+  return ForUsers({
       {"GET", "/api/v1/runs/*/jobs", ListJobsOfRun, Route::kQuery, Route::kNoBody, Route::kRun},
       {"GET", "/api/v1/repos/*/*/commits/*/jobs", ListJobsOfCommit},
       {"GET", "/api/v1/jobs/*", GetJob, Route::kQuery, Route::kNoBody, Route::kJob},
@@ -95,7 +98,7 @@ Routes JobRoutes() {
        [](Call& call) { return ListReply(call, "annotations", NotesOfJob(call).annotations); }},
       {"GET", "/api/v1/jobs/*/summary",
        [](Call& call) { return TextReply(NotesOfJob(call).summary, "text/markdown"); }},
-  };
+  });
 }
 
 }  // namespace weft::api

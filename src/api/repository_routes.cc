@@ -21,6 +21,7 @@ Json RepositoryDocument(const store::Repository& repository) {
 
 net::Response AddRepository(Call& call) {
   const auto wanted = call.Body<RepositoryRequest>();
+  call.about = wanted.name;
   if (wanted.name.empty() || wanted.url.empty())
     throw Error(Error::kInvalid, "a repository needs a 'name' and a 'url'");
   try {
@@ -29,13 +30,16 @@ net::Response AddRepository(Call& call) {
         RepositoryDocument(call.engine.sources().Register(wanted.name, wanted.url, credentials, wanted.shared)), 201);
   } catch (const Error& error) {
     // A remote that is missing or refuses is a fault in this request, and says nothing of the caller's own token.
-    throw error.kind() == Error::kSystem ? error : Error(Error::kInvalid, "{}", error.what());
+    throw error.kind() == Error::kSystem || error.kind() == Error::kFull ? error
+                                                                         : Error(Error::kInvalid, "{}", error.what());
   }
 }
 
 net::Response ListRepositories(Call& call) {
   Json all = Json::array();
-  for (const store::Repository& repository : call.Read().Repositories()) all.push_back(RepositoryDocument(repository));
+  for (const store::Repository& repository : call.Read().Repositories()) {
+    if (call.caller->Reaches(repository.name)) all.push_back(RepositoryDocument(repository));
+  }
   return ListReply(call, "repositories", all);
 }
 
@@ -77,8 +81,8 @@ Routes VariableRoutes(const char* kind, bool secret) {
 }  // namespace
 
 Routes RepositoryRoutes() {
-  Routes routes = {{"POST", "/api/v1/repos", AddRepository, Route::kSlow, Route::kText},
-                   {"GET", "/api/v1/repos", ListRepositories}};
+  Routes routes = ForUsers({KeepingToRepo({"GET", "/api/v1/repos", ListRepositories})});
+  routes.push_back({"POST", "/api/v1/repos", AddRepository, Route::kSlow, Route::kText});
   for (const Routes& more : {VariableRoutes("secrets", true), VariableRoutes("variables", false)}) {
     routes.insert(routes.end(), more.begin(), more.end());
   }

@@ -15,7 +15,7 @@ struct Route {
     kQuery,  // it reads a lot, and few of these should run at once
     kSlow,   // it waits for a remote or a commit
   };
-  enum Body { kNoBody, kText, kFile };
+  enum Body { kNoBody, kText, kWorkflow, kFile };
 
   // What a request with `wait` waits on: the run or the job that the path's id names.
   enum Subject { kNothing, kRunEnd, kRun, kJob };
@@ -26,10 +26,22 @@ struct Route {
   Lane lane = kQuery;
   Body body = kNoBody;
   Subject subject = kNothing;
-  engine::Role role = engine::Role::kAdmin;
+  model::Role role = model::Role::kAdmin;
+  bool keeps_to_repo = false;  // its path names nothing, and its handler heeds the token's repository
 };
 
 using Routes = std::vector<Route>;
+
+inline Route KeepingToRepo(Route route) {
+  route.keeps_to_repo = true;
+  return route;
+}
+
+// Opens each GET to the role `read`, and the others to `submit`.
+inline Routes ForUsers(Routes routes) {
+  for (Route& route : routes) route.role = route.method == "GET" ? model::Role::kRead : model::Role::kSubmit;
+  return routes;
+}
 
 // The documents of runs that are being polled, ready to send. For the loop's thread.
 class RunCache {
@@ -49,6 +61,7 @@ class RunCache {
 Routes RunRoutes(RunCache& cache);
 Routes JobRoutes();
 Routes RepositoryRoutes();
+Routes AccessRoutes();
 
 // For running jobs: Weft's own built-in actions, and the clients that GitHub's actions bundle.
 Routes StepRoutes();

@@ -20,16 +20,27 @@ net::Response CurrentRun(const Call& call, model::RunId id, int status) {
   return JsonReply(RunDocument(call, call.Read().Run(id)), status);
 }
 
+// The query's repository, or else the token's.
+std::string WantedRepo(const Call& call) {
+  std::string repo = call.Text("repo").empty() ? call.caller->repo : call.Text("repo");
+  call.CheckRepo(repo);
+  return repo;
+}
+
 net::Response SubmitRun(Call& call) {
+  const engine::Caller& caller = *call.caller;
+  const bool is_admin = caller.Has(model::Role::kAdmin);
+  const std::string_view key = net::FindField(call.request.headers, "Idempotency-Key").value_or("");
   call.AllowOnly({"repo", "ref", "sha", "path", "event", "actor", "input."});
   engine::Submission submission{
       .text = call.request.body,
-      .repo = call.Text("repo"),
+      .repo = WantedRepo(call),
       .ref = call.Text("ref"),
       .sha = call.Text("sha"),
-      .actor = call.Text("actor").empty() ? "admin" : call.Text("actor"),
-      .idempotency_key = std::string(net::FindField(call.request.headers, "Idempotency-Key").value_or(""))};
-  if (submission.idempotency_key.size() > kLongestIdempotencyKey) {
+      .actor = is_admin && !call.Text("actor").empty() ? call.Text("actor") : caller.name,
+      .idempotency_key = key.empty() ? "" : fmt::format("{} {} {}", caller.name, caller.repo, key),
+      .clearance = {.secrets = is_admin, .other_repositories = caller.repo.empty()}};
+  if (key.size() > kLongestIdempotencyKey) {
     throw Error(Error::kInvalid, "an Idempotency-Key has at most {} characters", kLongestIdempotencyKey);
   }
   for (const auto& [name, value] : call.request.query) {
@@ -38,6 +49,7 @@ net::Response SubmitRun(Call& call) {
     if (name.starts_with("input.")) submission.inputs.Set(name.substr(name.find('.') + 1), value);
   }
   const model::RunId id = call.engine.Submit(submission);
+  call.about = fmt::format("run {}", id);
   net::Response response = CurrentRun(call, id, 201);
   response.headers.emplace_back("Location", fmt::format("{}/api/v1/runs/{}", call.base_url, id));
   return response;
@@ -54,8 +66,12 @@ void CheckStatusFilter(const std::string& status) {
 net::Response ListRuns(Call& call) {
   CheckStatusFilter(call.Text("status"));
   const auto page = call.Read().Runs(
-      {call.Text("repo"), ToLower(call.Text("head_sha")), call.Text("branch"), call.Text("event"), call.Text("status")},
+      {WantedRepo(call), ToLower(call.Text("head_sha")), call.Text("branch"), call.Text("event"), call.Text("status")},
       call.Window());
+  // A mistyped name is not the same as a repository without runs.
+  if (page.total == 0 && !call.Text("repo").empty() && call.Read().Runs({call.Text("repo")}, {.limit = 0}).total == 0) {
+    call.engine.sources().RegisteredName(call.Text("repo"));
+  }
   Json runs = Json::array();
   for (const model::Run& run : page.items) runs.push_back(RunDocument(call, run));
   return PageReply(call, "workflow_runs", page.total, std::move(runs));
@@ -150,11 +166,11 @@ net::Response RunCache::Get(Call& call) {
 }
 
 Routes RunRoutes(RunCache& cache) {
-  return {
+  return ForUsers({
       {"GET", "/api/v1/runs/*", [&cache](Call& call) { return cache.Get(call); }, Route::kLoop, Route::kNoBody,
        Route::kRunEnd},
-      {"POST", "/api/v1/runs", SubmitRun, Route::kSlow, Route::kText},
-      {"GET", "/api/v1/runs", ListRuns},
+      KeepingToRepo({"POST", "/api/v1/runs", SubmitRun, Route::kSlow, Route::kWorkflow}),
+      KeepingToRepo({"GET", "/api/v1/runs", ListRuns}),
       {"GET", "/api/v1/runs/*/changes", ListChanges, Route::kQuery, Route::kNoBody, Route::kRun},
       {"GET", "/api/v1/runs/*/timing", GetTiming, Route::kQuery, Route::kNoBody, Route::kRunEnd},
       {"POST", "/api/v1/runs/*/cancel", CancelRun, Route::kSlow, Route::kText},
@@ -162,9 +178,10 @@ Routes RunRoutes(RunCache& cache) {
       {"POST", "/api/v1/jobs/*/rerun", RerunJob, Route::kSlow, Route::kText},
       {"GET", "/api/v1/runs/*/artifacts", ListArtifacts},
       {"GET", "/api/v1/artifacts/*/zip", DownloadArtifact},
-      {"GET", "/api/v1/runners", [](Call& call) { return ListReply(call, "runners", call.engine.Runners()); }},
+      KeepingToRepo(
+          {"GET", "/api/v1/runners", [](Call& call) { return ListReply(call, "runners", call.engine.Runners()); }}),
       {"GET", "/runs/*", [](Call& call) { return TextReply(insight::TimingText(Measure(call), {})); }},
-  };
+  });
 }
 
 }  // namespace weft::api

@@ -1,55 +1,47 @@
 #include "weft/api/service.h"
 
+#include "api/gate.h"
 #include "api/long_polls.h"
 #include "api/router.h"
 #include "weft/base/environment.h"
 #include "weft/base/text.h"
 #include "weft/base/workers.h"
 #include "weft/protocol/messages.h"
-#include "weft/workflow/yaml.h"
 
 namespace weft::api {
 namespace {
 
 using ExchangePtr = std::shared_ptr<net::Exchange>;
 
-// A request that has been let in.
+// A request from a known caller. What a user changes, or tries to, goes into the audit trail.
 struct Visit {
-  Visit(ExchangePtr opened, const Route& found, engine::Engine& engine, const std::string& base_url)
-      : exchange(std::move(opened)), route(found), call{engine, base_url, exchange->request()} {}
+  Visit(ExchangePtr opened, const Route& found, engine::Engine& engine, const std::string& base_url,
+        engine::CallerPtr caller)
+      : exchange(std::move(opened)), route(found), call{engine, base_url, exchange->request(), std::move(caller)} {
+    if (route.method == "GET" || route.role == model::Role::kJob) return;
+    net::Fields query = call.request.query;
+    std::erase_if(query, [](const auto& field) { return field.second.empty() || field.first == "sig"; });
+    audited = engine.audit().Begin(call.caller->name, call.request.peer,
+                                   route.method + " " + net::WithQuery(call.request.path, query));
+  }
+
+  ~Visit() {
+    if (audited) call.engine.audit().End(std::move(*audited), "its body was too large, or did not arrive");
+  }
+
+  void Respond(net::Response response) {
+    if (audited)
+      call.engine.audit().End(*std::exchange(audited, std::nullopt),
+                              Trim(fmt::format("{} {}", response.status, call.about)));
+    exchange->Respond(std::move(response));
+  }
 
   ExchangePtr exchange;
   const Route& route;
   Call call;
+  std::optional<model::AuditEntry> audited;
 };
 using VisitPtr = std::shared_ptr<Visit>;
-
-std::optional<engine::Caller> Authenticate(const net::Request& request, const engine::Keys& keys) {
-  if (const auto header = net::FindField(request.headers, "Authorization")) {
-    const size_t space = header->find(' ');
-    const std::string_view scheme = header->substr(0, space);
-    const bool known = EqualsIgnoreCase(scheme, "Bearer") || EqualsIgnoreCase(scheme, "token");
-    return known && space != std::string_view::npos ? keys.Identify(Trim(header->substr(space))) : std::nullopt;
-  }
-  // URLs end up in logs, so only a token that dies with its job may stand in one.
-  const auto caller = keys.Identify(net::FindField(request.query, "sig").value_or(""));
-  return caller && caller->role == engine::Role::kJob ? caller : std::nullopt;
-}
-
-net::Response Unauthorized(const net::Request& request) {
-  net::Response response = MessageReply(
-      401, net::FindField(request.headers, "Authorization")
-               ? "this daemon does not know that token: use one from its data folder, such as admin.token"
-               : "send a token as `Authorization: Bearer TOKEN`; admin.token in the data folder holds one");
-  response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  return response;
-}
-
-net::Response Forbidden(engine::Role needed) {
-  constexpr std::array kTokens = {"the token in admin.token", "the token in runner.token", "a running job's own token"};
-  return MessageReply(403,
-                      fmt::format("that token may not do this: it takes {}", kTokens.at(static_cast<size_t>(needed))));
-}
 
 net::Response NoSuchRoute(const net::Request& request, const std::vector<std::string>& other_methods) {
   if (other_methods.empty()) return MessageReply(404, fmt::format("there is no route {}", request.path));
@@ -64,6 +56,7 @@ net::Response NoSuchRoute(const net::Request& request, const std::vector<std::st
 bool Answer(Visit& visit, bool may_wait) {
   net::Response response;
   try {
+    if (visit.call.caller->revoked) throw Error(Error::kDenied, "the token has been revoked");
     response = visit.route.handler(visit.call);
     Tag(response);
     const auto known = net::FindField(visit.call.request.headers, "If-None-Match");
@@ -74,23 +67,25 @@ bool Answer(Visit& visit, bool may_wait) {
   } catch (const std::exception&) {
     response = RefusalReply();
   }
-  visit.exchange->Respond(std::move(response));
+  visit.Respond(std::move(response));
   return true;
 }
 
 }  // namespace
 
 struct Service::Impl {
-  Impl(net::Loop& events, engine::Engine& served, const std::string& address)
+  Impl(net::Loop& events, engine::Engine& served, const Listening& listening)
       : loop(events),
         engine(served),
-        router({RunRoutes(run_cache), JobRoutes(), RepositoryRoutes(), StepRoutes(), ToolkitRoutes()}),
+        router({RunRoutes(run_cache), JobRoutes(), RepositoryRoutes(), AccessRoutes(), StepRoutes(), ToolkitRoutes()}),
+        gate(served),
         polls(events),
-        server(events, address, [this](ExchangePtr exchange) { Admit(std::move(exchange)); }) {
+        server(Listen(listening)) {
     base_url = engine.settings().public_url;
-    if (base_url.empty()) base_url = server.url();
-    if (base_url != server.local_url() && base_url == server.url()) {  // a wildcard is no address to hand out
-      base_url = fmt::format("http://{}{}", HostName(), base_url.substr(base_url.rfind(':')));
+    if (base_url.empty()) base_url = server->url();
+    if (base_url != server->local_url() && base_url == server->url()) {  // a wildcard is no address to hand out
+      base_url = fmt::format("{}//{}{}", base_url.substr(0, base_url.find('/')), HostName(),
+                             base_url.substr(base_url.rfind(':')));
     }
     engine.OnChange([this](model::RunId run, bool completed) {
       run_cache.Forget(run);
@@ -98,36 +93,60 @@ struct Service::Impl {
     });
   }
 
-  void Admit(ExchangePtr exchange) {
+  std::unique_ptr<net::Server> Listen(const Listening& listening) {
+    const engine::Settings& settings = engine.settings();
+    return std::make_unique<net::Server>(
+        loop,
+        net::ServerOptions{listening.address, listening.certificate, listening.key, settings.max_connections,
+                           settings.idle_timeout},
+        [this, secure = !listening.certificate.empty()](ExchangePtr exchange) { Admit(std::move(exchange), secure); });
+  }
+
+  void Admit(ExchangePtr exchange, bool secure) {
     const net::Request& request = exchange->request();
     if (request.path == "/healthz") return exchange->Respond(JsonReply({{"status", "ok"}, {"version", Version()}}));
-    const std::optional<engine::Caller> caller = Authenticate(request, engine.keys());
-    if (!caller) return exchange->Respond(Unauthorized(request));
-    if (request.path == protocol::kConnectPath) {
-      if (caller->role != engine::Role::kRunner) return exchange->Respond(Forbidden(engine::Role::kRunner));
-      return exchange->Upgrade(
-          [this](std::unique_ptr<net::Channel> channel) { engine.AcceptRunner(std::move(channel)); });
-    }
+    engine::CallerPtr caller = gate.Authenticate(request);
+    if (!caller) return exchange->Respond(gate.TurnAway(request));
+    if (request.path == protocol::kConnectPath) return AdmitRunner(*exchange, caller);
     Router::Match match = router.Find(request);
     if (match.route == nullptr) return exchange->Respond(NoSuchRoute(request, match.other_methods));
-    if (caller->role != match.route->role) return exchange->Respond(Forbidden(match.route->role));
-    const auto visit = std::make_shared<Visit>(std::move(exchange), *match.route, engine, base_url);
-    visit->call.caller = *caller;
+    const auto visit = std::make_shared<Visit>(std::move(exchange), *match.route, engine, base_url, std::move(caller));
+    visit->call.secure = secure;
     visit->call.captures = std::move(match.captures);
     try {
+      CheckRole(*visit->call.caller, visit->route.role);
+      CheckReach(visit->route, visit->call);
       Receive(visit);
     } catch (const std::exception&) {
-      visit->exchange->Respond(RefusalReply());
+      visit->Respond(RefusalReply());
     }
+  }
+
+  void AdmitRunner(net::Exchange& exchange, const engine::CallerPtr& caller) {
+    try {
+      CheckRole(*caller, model::Role::kRunner);
+    } catch (const Error&) {
+      return exchange.Respond(RefusalReply());
+    }
+    exchange.Upgrade([this, caller, address = exchange.request().peer](std::unique_ptr<net::Channel> channel) {
+      engine.AcceptRunner(std::move(channel), caller, address);
+    });
   }
 
   void Receive(const VisitPtr& visit) {
     const auto serve = [this, visit] { OnLane(*visit, [visit] { Answer(*visit, false); }); };
-    if (visit->route.body == Route::kText) return visit->exchange->ReadBody(workflow::kMaxFileBytes, serve);
+    const engine::Settings& settings = engine.settings();
+    net::Exchange& exchange = *visit->exchange;
+    if (visit->route.body == Route::kText)
+      return exchange.ReadBody({settings.max_request_bytes, "max_request_mb"}, serve);
+    if (visit->route.body == Route::kWorkflow) {
+      return exchange.ReadBody({static_cast<int64_t>(settings.limits.file_bytes), "max_file_mb"}, serve);
+    }
     if (visit->route.body == Route::kFile) {
       visit->call.Grant();  // no gigabytes are taken from a job that has ended
+      engine.store().CheckWritable();
       const Path& file = visit->call.upload.emplace(engine.store().ScratchFolder()).path();
-      return visit->exchange->ReadBodyToFile(file, engine.settings().max_upload_bytes, serve);
+      return exchange.ReadBodyToFile(file, {settings.max_upload_bytes, "max_upload_gb"}, serve);
     }
     const Duration patience = visit->route.subject != Route::kNothing ? visit->call.Wait() : Duration(0);
     patience > Duration(0) ? Hold(visit, patience) : serve();
@@ -157,19 +176,26 @@ struct Service::Impl {
   std::string base_url;
   RunCache run_cache;
   const Router router;
+  Gate gate;
   LongPolls polls;
-  net::Server server;
+  std::unique_ptr<net::Server> server;
+  std::unique_ptr<net::Server> inner_server;
   Workers queries{4};
   Workers slow_work{256};
 };
 
-Service::Service(net::Loop& loop, engine::Engine& engine, const std::string& address)
-    : impl_(std::make_unique<Impl>(loop, engine, address)) {}
+Service::Service(net::Loop& loop, engine::Engine& engine, const Listening& listening)
+    : impl_(std::make_unique<Impl>(loop, engine, listening)) {}
 
 Service::~Service() = default;
 
-std::string Service::url() const { return impl_->server.url(); }
-std::string Service::local_url() const { return impl_->server.local_url(); }
-bool Service::loopback_only() const { return impl_->server.loopback_only(); }
+std::string Service::url() const { return impl_->server->url(); }
+std::string Service::local_url() const { return impl_->server->local_url(); }
+
+std::string Service::OpenInnerUrl() {
+  if (local_url().starts_with("http:")) return local_url();
+  if (!impl_->inner_server) impl_->inner_server = impl_->Listen({"127.0.0.1:0"});
+  return impl_->inner_server->url();
+}
 
 }  // namespace weft::api

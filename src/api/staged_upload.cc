@@ -33,11 +33,11 @@ int64_t StagedUpload::IdOf(const Json& subject) {
   return std::stoll(Hex(Sha256(DumpJson(subject))).substr(0, 12), nullptr, 16);  // a JavaScript number holds it
 }
 
-int64_t StagedUpload::Begin(const Call& call, const Json& subject) {
+int64_t StagedUpload::Begin(const Call& call, const Json& subject, const Json& details) {
   RemoveAbandonedUploads(call);
   const Path folder = UploadsFolder(call) / fmt::format("{}-{}", call.Grant().job, IdOf(subject));
   EmptyFolder(folder);
-  WriteFile(folder / "subject", DumpJson(subject));
+  WriteFile(folder / "details", DumpJson(details));
   return IdOf(subject);
 }
 
@@ -46,17 +46,23 @@ StagedUpload::StagedUpload(const Call& call, int64_t id)
   if (!fs::exists(folder_)) throw Error(Error::kNotFound, "this job has begun no such upload");
 }
 
-Json StagedUpload::Subject() const { return ParseJson(ReadFile(folder_ / "subject")); }
+Json StagedUpload::Details() const { return ParseJson(ReadFile(folder_ / "details")); }
 
 void StagedUpload::AddPart(const std::string& name) const {
   fs::rename(call_.upload->path(), folder_ / PartFile(name));
+  if (TreeBytes(folder_) > call_.engine.settings().max_upload_bytes + (1 << 20)) RefuseAsTooLarge();  // blocks round up
+}
+
+void StagedUpload::RefuseAsTooLarge() const {
+  RemoveTree(folder_);
+  throw Error(Error::kTooLarge, "the upload is larger than the limit of {} ('max_upload_gb')",
+              FormatBytes(call_.engine.settings().max_upload_bytes));
 }
 
 void StagedUpload::Join(const std::vector<std::string>& names) const {
   const Path whole = folder_ / "whole";
   if (names.size() == 1) return fs::rename(folder_ / PartFile(names[0]), whole);
   const Descriptor target = OpenFile(whole, O_WRONLY | O_CREAT | O_TRUNC);
-  const int64_t limit = call_.engine.settings().max_upload_bytes;
   int64_t size = 0;
   for (const std::string& name : names) {
     const Descriptor part = OpenFile(folder_ / PartFile(name), O_RDONLY);
@@ -64,7 +70,7 @@ void StagedUpload::Join(const std::vector<std::string>& names) const {
       if (copied < 0) throw ErrnoError("cannot join an upload's parts");
       size += copied;
     }
-    if (size > limit) throw Error(Error::kTooLarge, "the upload is larger than the limit of {}", FormatBytes(limit));
+    if (size > call_.engine.settings().max_upload_bytes) RefuseAsTooLarge();
   }
 }
 

@@ -12,13 +12,13 @@ class StagedUpload {
  public:
   // Begins one, and returns its id. The same job and subject give the same id, so that a later request can name
   // it by its subject alone.
-  static int64_t Begin(const Call& call, const Json& subject);
+  static int64_t Begin(const Call& call, const Json& subject, const Json& details);
   static int64_t IdOf(const Json& subject);
 
   // Throws kNotFound unless this job began it.
   StagedUpload(const Call& call, int64_t id);
 
-  Json Subject() const;
+  Json Details() const;
 
   // Takes the call's body as the part of that name.
   void AddPart(const std::string& name) const;
@@ -31,6 +31,8 @@ class StagedUpload {
   void Finish(const std::function<void(const Path&)>& keep) const;
 
  private:
+  [[noreturn]] void RefuseAsTooLarge() const;
+
   const Call& call_;
   Path folder_;
 };

@@ -24,8 +24,7 @@ net::Response ServeSource(Call& call) {
 net::Response PinSource(Call& call) {
   const engine::Grant grant = call.Grant();
   const auto wanted = call.Body<protocol::SourceRequest>();
-  return JsonReply(
-      git::Revision{call.engine.sources().Pin(grant.run, grant.origin.repo, wanted.repository, wanted.ref)});
+  return JsonReply(git::Revision{call.engine.sources().Pin(grant.run, grant.borrower, wanted.repository, wanted.ref)});
 }
 
 net::Response ListOwnArtifacts(Call& call) {
@@ -35,7 +34,10 @@ net::Response ListOwnArtifacts(Call& call) {
 
 net::Response AddArtifact(Call& call) {
   const auto existing = FromName<engine::Existing>(call.Text("existing"));
-  return JsonReply(call.engine.artifacts().Add(call.Grant(), call.Text("name"), call.upload->path(), existing), 201);
+  const auto days = static_cast<double>(call.Integer("days").value_or(0));
+  const auto expires_at = days > 0 ? std::optional(Now() + FromSeconds(days * 86400)) : std::nullopt;
+  return JsonReply(
+      call.engine.artifacts().Add(call.Grant(), call.Text("name"), call.upload->path(), existing, expires_at), 201);
 }
 
 net::Response RemoveArtifact(Call& call) {
@@ -76,7 +78,7 @@ Routes StepRoutes() {
   };
   for (Route& route : routes) {
     route.pattern.insert(0, protocol::kJobRoutes);
-    route.role = engine::Role::kJob;
+    route.role = model::Role::kJob;
   }
   return routes;
 }

@@ -21,15 +21,18 @@ struct ToolkitRequest {
   std::optional<std::string> name_filter;
   std::optional<std::string> id_filter;
   std::optional<std::string> mime_type;
+  std::optional<Time> expires_at;
 };
-BOOST_DESCRIBE_STRUCT(ToolkitRequest, (), (key, restore_keys, version, name, name_filter, id_filter, mime_type))
+BOOST_DESCRIBE_STRUCT(ToolkitRequest, (),
+                      (key, restore_keys, version, name, name_filter, id_filter, mime_type, expires_at))
 
 // These clients fetch such URLs without a header, so the job's token goes in the query.
 std::string SignedUrl(const Call& call, std::string_view kind, int64_t id) {
-  const std::string& public_url = call.engine.settings().public_url;
   const std::string_view host = net::FindField(call.request.headers, "Host").value_or("");
-  return fmt::format("{}{}/{}/{}?sig={}", public_url.empty() ? fmt::format("http://{}", host) : public_url,
-                     protocol::kJobRoutes, kind, id, call.engine.keys().JobToken(call.Grant().run, call.caller.job));
+  const bool direct = call.engine.settings().public_url.empty() || call.secure;
+  return fmt::format("{}{}/{}/{}?sig={}",
+                     direct ? fmt::format("http{}://{}", call.secure ? "s" : "", host) : call.base_url,
+                     protocol::kJobRoutes, kind, id, call.engine.keys().JobToken(call.Grant().run, call.caller->job));
 }
 
 net::Response PutBlob(Call& call) {
@@ -54,11 +57,11 @@ Json CacheSubject(const ToolkitRequest& request) { return {{"key", request.key},
 int64_t BeginCache(Call& call) {
   const auto request = call.Body<ToolkitRequest>();
   call.engine.caches().CheckFree(call.Grant(), request.key, request.version);
-  return StagedUpload::Begin(call, CacheSubject(request));
+  return StagedUpload::Begin(call, CacheSubject(request), CacheSubject(request));
 }
 
 int64_t KeepCache(Call& call, const StagedUpload& upload) {
-  const Json subject = upload.Subject();
+  const Json subject = upload.Details();
   int64_t id = 0;
   upload.Finish(
       [&](const Path& file) { id = call.engine.caches().Add(call.Grant(), subject["key"], subject["version"], file); });
@@ -118,14 +121,17 @@ Json CreateArtifact(Call& call) {
   if (request.mime_type.value_or("application/zip") != "application/zip") {
     throw Error(Error::kInvalid, "Weft keeps artifacts as zip files, so 'skipArchive' is not supported");
   }
-  return {{"ok", true}, {"signed_upload_url", SignedUrl(call, "uploads", StagedUpload::Begin(call, request.name))}};
+  const int64_t upload = StagedUpload::Begin(call, request.name, request.expires_at);
+  return {{"ok", true}, {"signed_upload_url", SignedUrl(call, "uploads", upload)}};
 }
 
 Json FinalizeArtifact(Call& call) {
   const std::string name = call.Body<ToolkitRequest>().name;
   int64_t id = 0;
-  StagedUpload(call, StagedUpload::IdOf(name)).Finish([&](const Path& file) {
-    id = call.engine.artifacts().Add(call.Grant(), name, file, engine::Existing::kFail).id;
+  const StagedUpload upload(call, StagedUpload::IdOf(name));
+  const auto expires_at = upload.Details().get<std::optional<Time>>();
+  upload.Finish([&](const Path& file) {
+    id = call.engine.artifacts().Add(call.Grant(), name, file, engine::Existing::kFail, expires_at).id;
   });
   return {{"ok", true}, {"artifact_id", std::to_string(id)}};
 }
@@ -191,7 +197,7 @@ Routes ToolkitRoutes() {
       {"PATCH", rest + "/caches/*", RestAddCachePart, Route::kSlow, Route::kFile},
       {"POST", rest + "/caches/*", RestCommitCache, Route::kSlow, Route::kText},
   };
-  for (Route& route : routes) route.role = engine::Role::kJob;
+  for (Route& route : routes) route.role = model::Role::kJob;
   return routes;
 }
 

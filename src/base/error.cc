@@ -7,7 +7,9 @@ namespace weft {
 
 Error ErrnoError(const std::string& action) {
   const int code = errno;
-  return {code == ENOENT ? Error::kNotFound : Error::kSystem, "{}: {}", action, std::generic_category().message(code)};
+  const bool full = code == ENOSPC || code == EDQUOT;
+  const Error::Kind kind = code == ENOENT ? Error::kNotFound : full ? Error::kFull : Error::kSystem;
+  return {kind, "{}: {}", action, std::generic_category().message(code)};
 }
 
 }  // namespace weft

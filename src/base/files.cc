@@ -59,14 +59,15 @@ void WriteAll(int fd, std::string_view bytes, const std::string& what) {
   }
 }
 
-std::string ReadFile(const Path& path, size_t limit) {
+std::string ReadFile(const Path& path, size_t limit, std::string_view setting) {
   const Descriptor file = OpenFile(path, O_RDONLY);
   std::string bytes;
   std::array<char, 1 << 16> buffer;
   while (const size_t count = ReadSome(file.get(), buffer.data(), buffer.size(), path)) {
     bytes.append(buffer.data(), count);
     if (bytes.size() > limit) {
-      throw Error(Error::kTooLarge, "{} is larger than the limit of {}", path.string(), FormatBytes(limit));
+      throw Error(Error::kTooLarge, "{} is larger than the limit of {}{}", path.string(), FormatBytes(limit),
+                  setting.empty() ? "" : fmt::format(" ('{}')", setting));
     }
   }
   return bytes;
@@ -91,7 +92,8 @@ void RenameDurably(const Path& from, const Path& to) {
 void MakeFolders(const Path& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error) throw Error(Error::kSystem, "cannot make the folder {}: {}", path.string(), error.message());
+  errno = error.value();
+  if (error) throw ErrnoError("cannot make the folder " + path.string());
 }
 
 void MakePrivateFolder(const Path& path) {
@@ -112,6 +114,24 @@ void RemoveTree(const Path& path) {
 void EmptyFolder(const Path& path) {
   RemoveTree(path);
   MakeFolders(path);
+}
+
+int64_t TreeBytes(const Path& path) {
+  int64_t bytes = 0;
+  std::error_code unreadable;
+  for (fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, unreadable), end;
+       !unreadable && entry != end; entry.increment(unreadable)) {
+    struct stat status {};
+    if (lstat(entry->path().c_str(), &status) == 0) bytes += status.st_blocks * 512;
+  }
+  return bytes;
+}
+
+void CheckRoom(const Path& folder) {
+  std::error_code unknown;
+  const fs::space_info disk = fs::space(folder, unknown);
+  if (unknown || disk.available >= std::min<uintmax_t>(64 << 20, disk.capacity / 50)) return;
+  throw Error(Error::kFull, "the disk of {} is full", folder.string());
 }
 
 bool IsWithin(const Path& path, const Path& root) {

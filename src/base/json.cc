@@ -18,7 +18,9 @@ void CheckJsonDepth(int depth) {
 }
 
 Error JsonError(const Json::exception& error) {
-  const std::string_view message = error.what();
+  // What it quotes of the text is left out, since that may be part of a secret.
+  std::string_view message = error.what();
+  message = message.substr(0, std::min(message.find("; last read: "), message.find(" parsing '")));
   return {Error::kInvalid, "not valid JSON: {:.300}", message.substr(message.find(' ') + 1)};
 }
 

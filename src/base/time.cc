@@ -1,6 +1,7 @@
 #include "weft/base/time.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <ctime>
@@ -11,7 +12,32 @@
 
 namespace weft {
 
-Time Now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+namespace {
+
+using Nanoseconds = std::chrono::nanoseconds;
+
+Nanoseconds SteadyTime() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+// In this order, so that a pause between the two readings cannot pass for a leap.
+Nanoseconds SystemClockLead() {
+  const Nanoseconds system = std::chrono::system_clock::now().time_since_epoch();
+  return system - SteadyTime();
+}
+
+const Nanoseconds kFirstLead = SystemClockLead();
+
+Nanoseconds GreatestLead() {
+  static std::atomic<Nanoseconds> greatest = kFirstLead;
+  const Nanoseconds lead = SystemClockLead();
+  Nanoseconds known = greatest;
+  while (known < lead && !greatest.compare_exchange_weak(known, lead)) continue;
+  return std::max(known, lead);
+}
+
+}  // namespace
+
+Time Now() { return Time(std::chrono::floor<Duration>(GreatestLead() + SteadyTime())); }
+Duration TimeSkipped() { return std::chrono::floor<Duration>(GreatestLead() - kFirstLead); }
 
 std::string FormatTime(Time time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);

@@ -97,6 +97,11 @@ std::string DecodeText(std::string_view bytes, const char* unmarked) {
   return text;
 }
 
+bool IsFaithful(std::string_view text, std::string_view bytes) {
+  constexpr size_t kAbsent = std::string_view::npos;
+  return text.find('\0') == kAbsent && (text.find("\uFFFD") == kAbsent || bytes.find("\uFFFD") != kAbsent);
+}
+
 std::string FoldCase(std::string_view text) {
   if (IsAscii(text)) return ToUpper(text);
   constexpr UChar32 kDotlessI = 0x131;  // .NET's ordinal comparison keeps it apart from I

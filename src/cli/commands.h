@@ -6,6 +6,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "weft/base/text.h"
+
 namespace weft::cli {
 
 enum ExitStatus { kFine = 0, kWorkFailed = 1, kNotDone = 2 };
@@ -43,6 +45,7 @@ void AddServiceCommands(Commands& commands);
 void AddControlCommands(Commands& commands);
 void AddResultCommands(Commands& commands);
 void AddRepositoryCommands(Commands& commands);
+void AddAdminCommands(Commands& commands);
 
 inline void AddJsonFlag(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print one JSON document"); }
 
@@ -50,6 +53,14 @@ inline void AddJsonFlag(CLI::App& command, bool& json) { command.add_flag("--jso
 inline CLI::Option* AddRepeated(CLI::App& command, const std::string& name, std::vector<std::string>& values,
                                 const std::string& type, const std::string& about) {
   return command.add_option(name, values, about)->type_name(type)->allow_extra_args(false);
+}
+
+// The same, where each value may be a list with commas.
+inline CLI::Option* AddList(CLI::App& command, const std::string& name, std::vector<std::string>& values,
+                            const std::string& type, const std::string& about) {
+  return AddRepeated(command, name, values, type, about)->delimiter(',')->transform([](const std::string& item) {
+    return std::string(Trim(item));
+  });
 }
 
 }  // namespace weft::cli

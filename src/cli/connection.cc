@@ -3,24 +3,32 @@
 #include "cli/local_service.h"
 #include "weft/base/environment.h"
 #include "weft/base/text.h"
+#include "weft/base/unicode.h"
 #include "weft/workflow/diagnostics.h"
 
 namespace weft::cli {
 namespace {
 
-std::string ReadWord(const Path& file) {
-  return std::filesystem::exists(file) ? std::string(Trim(ReadFile(file))) : "";
-}
+std::string ReadWord(const Path& file) { return std::filesystem::exists(file) ? ReadToken(file) : ""; }
 
 }  // namespace
 
 Path DaemonFolder() { return DataHome() / "daemon"; }
 Path LocalFolder() { return DataHome() / "local"; }
 
-void PublishUrl(const Path& folder, const std::string& url) { WriteFile(folder / "url", url + "\n"); }
+std::string ReadToken(const Path& file) { return std::string(Trim(DecodeText(ReadFile(file, 1 << 16)))); }
 
-net::Endpoint FindDaemon(const char* token_file) {
-  net::Endpoint endpoint{std::string(Trim(Getenv("WEFT_URL"))), std::string(Trim(Getenv("WEFT_TOKEN")))};
+void PublishAddress(const Path& folder, const std::string& url, const std::string& pin) {
+  // A daemon that starts again on a full disk has nothing new to say.
+  if (ReadWord(folder / "url") != url) WriteFile(folder / "url", url + "\n");
+  if (ReadWord(folder / "pin") != pin) WriteFile(folder / "pin", pin + "\n");
+}
+
+net::Endpoint FindDaemon(const char* token_file, const std::string& given_token) {
+  const auto from_environment = [](const char* name) { return std::string(Trim(DecodeText(Getenv(name)))); };
+  net::Endpoint endpoint{from_environment("WEFT_URL"),
+                         given_token.empty() ? from_environment("WEFT_TOKEN") : given_token,
+                         from_environment("WEFT_PIN")};
   while (endpoint.url.ends_with('/')) endpoint.url.pop_back();
   if (!endpoint.url.empty() && !endpoint.token.empty()) return endpoint;
   const std::string own_url = ReadWord(DaemonFolder() / "url");
@@ -31,7 +39,10 @@ net::Endpoint FindDaemon(const char* token_file) {
   }
   if (endpoint.url.empty()) endpoint.url = own_url.empty() ? fmt::format("http://{}", kDefaultAddress) : own_url;
   // This user's token goes to this user's daemon only.
-  if (endpoint.token.empty() && endpoint.url == own_url) endpoint.token = ReadWord(DaemonFolder() / token_file);
+  if (endpoint.url == own_url) {
+    endpoint.pin = ReadWord(DaemonFolder() / "pin");
+    if (endpoint.token.empty()) endpoint.token = ReadWord(DaemonFolder() / token_file);
+  }
   if (!endpoint.token.empty()) return endpoint;
   throw Error(Error::kDenied, "set WEFT_TOKEN to what {} holds in the data folder of the daemon at {}", token_file,
               endpoint.url);
@@ -50,7 +61,7 @@ Connection Connection::To(const Target& target) {
   if (!std::filesystem::exists(folder / "admin.token"))
     throw Error(Error::kNotFound, "{} holds no results yet", folder.string());
   if (target.reads_only && TryLockFolder(folder)) return Connection(LocalService::Start({.data = folder}).endpoint());
-  return Connection({ReadWord(folder / "url"), ReadWord(folder / "admin.token")});
+  return Connection({ReadWord(folder / "url"), ReadWord(folder / "admin.token"), ReadWord(folder / "pin")});
 }
 
 net::Reply Connection::Send(net::Call call) {
@@ -64,11 +75,11 @@ net::Reply Connection::Send(net::Call call) {
                 error.what());
   }
   if (reply.ok()) return reply;
-  if (reply.status == 401) {
-    throw Error(
-        Error::kDenied,
-        "the daemon at {} does not know this token: set WEFT_TOKEN to what admin.token holds in its data folder",
-        client_.endpoint().url);
+  if (reply.status == 401 || reply.status == 429) {
+    throw Error(Error::kDenied,
+                "the daemon at {} does not know this token: set WEFT_TOKEN to what admin.token holds in its data "
+                "folder, or to one from `weft token add`",
+                client_.endpoint().url);
   }
   if (const Json body = Json::parse(reply.body, nullptr, false); body.contains("errors")) {
     throw workflow::InvalidFile(body["errors"].get<std::vector<workflow::Diagnostic>>());

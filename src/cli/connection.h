@@ -15,11 +15,14 @@ constexpr const char* kDefaultAddress = "127.0.0.1:8737";
 Path DaemonFolder();
 Path LocalFolder();
 
-// Leaves word in a data folder of where its daemon listens.
-void PublishUrl(const Path& folder, const std::string& url);
+std::string ReadToken(const Path& file);
 
-// From WEFT_URL and WEFT_TOKEN, or else from this user's own daemon. `token_file` is "admin.token" or "runner.token".
-net::Endpoint FindDaemon(const char* token_file);
+// Leaves word in a data folder of where its daemon listens, and of its certificate's fingerprint if it has one.
+void PublishAddress(const Path& folder, const std::string& url, const std::string& pin = "");
+
+// From WEFT_URL, WEFT_TOKEN and WEFT_PIN, or else from this user's own daemon. `token_file` is "admin.token" or
+// "runner.token".
+net::Endpoint FindDaemon(const char* token_file, const std::string& given_token = "");
 
 // The flags that say which daemon, or which folder of results, a command is about.
 struct Target {

@@ -156,6 +156,7 @@ void AddControlCommands(Commands& commands) {
       ->type_name("REF");
   submit.add_option("--event", submitted.event, "The event to run as (default: push)")->type_name("NAME");
   AddRepeated(submit, "--input", submitted.inputs, "K=V", "An input of workflow_dispatch or workflow_call");
+  AddLimitsFlag(submit);
   AddWaitFlags(submit, submitted);
 
   auto [cancel, cancelled] = commands.Add<CancelFlags>("cancel", "Cancel a run", Cancel);

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "cli/workflow_files.h"
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/base/unicode.h"
 #include "weft/matrix/legs.h"
@@ -111,8 +112,10 @@ struct EvalFlags {
 };
 
 expr::Object ReadContexts(const std::string& path) {
-  const std::string text = DecodeText(ReadInput(path, expr::kMaxValueBytes));
+  const std::string bytes = ReadInput(path, CurrentLimits().value_bytes);
+  const std::string text = DecodeText(bytes);
   try {
+    if (!IsFaithful(text, bytes)) throw Error(Error::kInvalid, "this is not UTF-8; save the file as UTF-8");
     const expr::Value contexts = expr::ParseJsonValue(text);
     if (contexts.kind() == expr::Value::kObject) return contexts.members();
     throw Error(Error::kInvalid, R"(it must hold an object of contexts, such as {{"matrix": {{"os": "linux"}}}})");
@@ -153,10 +156,12 @@ int Eval(const EvalFlags& flags) {
 void AddFileCommands(Commands& commands) {
   auto [check, check_flags] = commands.Add<CheckFlags>("check", "Find the faults and traps in workflow files", Check);
   check.add_option("FILE", check_flags.files, "Workflows, action.yml files or folders (default: .github/workflows)");
+  AddLimitsFlag(check);
   AddJsonFlag(check, check_flags.json);
 
   auto [plan, plan_flags] = commands.Add<PlanFlags>("plan", "List the jobs that a workflow expands to", Plan);
   plan.add_option("FILE", plan_flags.file, "The workflow")->required();
+  AddLimitsFlag(plan);
   AddJsonFlag(plan, plan_flags.json);
 
   auto [eval, eval_flags] = commands.Add<EvalFlags>("eval", "Print an expression's value as JSON", Eval);

@@ -7,23 +7,27 @@
 
 namespace weft::cli {
 
-runner::Options BuiltInRunner(const engine::Engine& engine, const api::Service& service, const Path& data,
+runner::Options BuiltInRunner(engine::Engine& engine, api::Service& service, const Path& data,
                               runner::Options options) {
-  options.daemon = {service.local_url(), engine.keys().runner_token()};
+  options.daemon = {service.OpenInnerUrl(), engine.tokens().AddBuiltIn()};
   options.labels.emplace_back("ubuntu-*");
   options.work = data / "work";
   return options;
 }
 
 LocalService::LocalService(engine::Options options)
-    : engine_(loop_, std::move(options)), service_(loop_, engine_, "127.0.0.1:0") {}
+    : engine_(loop_, std::move(options)), service_(loop_, engine_, {"127.0.0.1:0"}) {}
+
+net::Endpoint LocalService::endpoint() {
+  return {service_.local_url(), ReadToken(engine_.store().folder() / "admin.token")};
+}
 
 LocalService& LocalService::Start(engine::Options options, std::optional<runner::Options> runner) {
   static LocalService* service = nullptr;  // never destroyed: see main
   const Path data = options.data;
   options.standalone = true;
   service = new LocalService(std::move(options));
-  PublishUrl(data, service->service_.local_url());
+  PublishAddress(data, service->service_.local_url());
   const auto joined = std::make_shared<std::promise<void>>();
   if (runner) {
     const auto settled = std::make_shared<bool>(false);

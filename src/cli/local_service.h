@@ -9,8 +9,7 @@
 namespace weft::cli {
 
 // Options for the runner that lives in the same process as its engine. It also takes jobs that ask for ubuntu-*.
-runner::Options BuiltInRunner(const engine::Engine& engine, const api::Service& service, const Path& data,
-                              runner::Options options);
+runner::Options BuiltInRunner(engine::Engine& engine, api::Service& service, const Path& data, runner::Options options);
 
 // The daemon's engine and API on a thread of this process, on a free loopback port.
 class LocalService {
@@ -19,7 +18,7 @@ class LocalService {
   static LocalService& Start(engine::Options options, std::optional<runner::Options> runner = std::nullopt);
 
   engine::Engine& engine() { return engine_; }
-  net::Endpoint endpoint() const { return {service_.local_url(), engine_.keys().admin_token()}; }
+  net::Endpoint endpoint();
 
  private:
   explicit LocalService(engine::Options options);

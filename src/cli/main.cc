@@ -1,5 +1,6 @@
 #include "weft/cli/main.h"
 
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -14,6 +15,15 @@
 namespace weft::cli {
 namespace {
 
+// A log message may quote what users wrote.
+class SafeMessage : public spdlog::custom_flag_formatter {
+ public:
+  void format(const spdlog::details::log_msg& message, const std::tm& /*time*/, spdlog::memory_buf_t& line) override {
+    line.append(SafeName({message.payload.data(), message.payload.size()}));
+  }
+  std::unique_ptr<custom_flag_formatter> clone() const override { return std::make_unique<SafeMessage>(); }
+};
+
 // CLI11 lists the words that it could not place. The first of them is usually a misspelling.
 std::string ExplainUsageError(const CLI::App& root, const CLI::ParseError& error) {
   const CLI::App* command = &root;
@@ -23,6 +33,7 @@ std::string ExplainUsageError(const CLI::App& root, const CLI::ParseError& error
     words += " " + command->get_name();
   }
   std::string message = error.what();
+  if (error.get_name() == "ConversionError") message += ": it takes a number, such as an id from `weft status`";
   if (const std::vector<std::string> unplaced = root.remaining(true); !unplaced.empty()) {
     const std::string word = unplaced[0].substr(0, unplaced[0].find('='));
     std::vector<std::string> known;
@@ -30,6 +41,7 @@ std::string ExplainUsageError(const CLI::App& root, const CLI::ParseError& error
     const char* kind = word.starts_with('-') ? "has no flag" : known.empty() ? "has no use for" : "has no command";
     for (const CLI::Option* option : command->get_options()) known.push_back(option->get_name());
     message = fmt::format("`{}` {} '{}'{}", words, kind, word, DidYouMean(word, known));
+    if (word.starts_with('-') && !word.starts_with("--")) message += "; put -- before a value that starts with a dash";
   }
   return fmt::format("{} (see `{} --help`)", message, words);
 }
@@ -40,7 +52,7 @@ int ParseAndRun(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Commands commands(app);
   for (const auto add : {AddFileCommands, AddRunCommand, AddServiceCommands, AddRepositoryCommands, AddControlCommands,
-                         AddResultCommands}) {
+                         AddResultCommands, AddAdminCommands}) {
     add(commands);
   }
   try {
@@ -58,7 +70,9 @@ int ParseAndRun(int argc, char** argv) {
 
 int Main(int argc, char** argv) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("weft"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S %l: %v");
+  auto formatter = std::make_unique<spdlog::pattern_formatter>();
+  formatter->add_flag<SafeMessage>('*').set_pattern("%Y-%m-%d %H:%M:%S %l: %*");
+  spdlog::set_formatter(std::move(formatter));
   spdlog::set_level(spdlog::level::warn);
   try {
     if (argc != 2 || argv[1] != runner::kSlotCommand) return ParseAndRun(argc, argv);

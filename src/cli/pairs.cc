@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cli/workflow_files.h"
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/base/unicode.h"
 #include "weft/engine/variables.h"
@@ -13,14 +14,14 @@ namespace {
 
 // Takes the value that starts `text`, and the rest of its last line.
 std::string TakeEnvValue(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  const char quote = text.starts_with('"') || text.starts_with('\'') ? text[0] : '\0';
+  const size_t start = std::min(text.find_first_not_of(" \t"), text.size());
+  const char quote = text.find_first_of("\"'", start) == start ? text[start] : '\0';
   if (quote == '\0') {
     const std::string_view line = TakeLine(text);
     return std::string(Trim(line.substr(0, std::min(line.find(" #"), line.find("\t#")))));
   }
   std::string value;
-  for (size_t i = 1; i < text.size(); ++i) {
+  for (size_t i = start + 1; i < text.size(); ++i) {
     if (text[i] == quote) {
       text.remove_prefix(i + 1);
       const std::string_view after = Trim(TakeLine(text));
@@ -42,9 +43,12 @@ expr::Object ParsePairFlags(const std::string& flag, const std::vector<std::stri
     const char* inherited = from_environment && equals == std::string::npos ? std::getenv(pair.c_str()) : nullptr;
     if (inherited == nullptr && (equals == 0 || equals == std::string::npos)) {
       throw from_environment
-          ? Error(Error::kInvalid, "{} takes NAME=VALUE, or the name of a variable that is set", flag)
+          ? Error(Error::kInvalid, "{} takes NAME=VALUE, or the name of a variable that is set{}", flag,
+                  pair == ToUpper(pair) ? fmt::format(", which {:.60} is not", pair)
+                                        : "")  // anything else may be a value
           : Error(Error::kInvalid, "{} takes NAME=VALUE, not '{}'", flag, pair);
     }
+    if (from_environment) engine::CheckVariableName(pair.substr(0, equals));
     pairs.Set(pair.substr(0, equals), inherited != nullptr ? inherited : pair.substr(equals + 1));
   }
   return pairs;
@@ -52,7 +56,7 @@ expr::Object ParsePairFlags(const std::string& flag, const std::vector<std::stri
 
 expr::Object ReadEnvFile(const std::string& path) {
   const workflow::Source source{
-      path, ReplaceAll(ReplaceAll(DecodeText(ReadInput(path, workflow::kMaxFileBytes)), "\r\n", "\n"), "\r", "\n")};
+      path, ReplaceAll(ReplaceAll(DecodeText(ReadInput(path, CurrentLimits().file_bytes)), "\r\n", "\n"), "\r", "\n")};
   expr::Object pairs;
   for (std::string_view rest = source.text; !rest.empty();) {
     const size_t start = source.text.size() - rest.size();
@@ -60,6 +64,8 @@ expr::Object ReadEnvFile(const std::string& path) {
     if (Trim(line).empty() || Trim(line).starts_with('#')) continue;
     try {
       const size_t equals = line.find('=');
+      if (line.find('\0') != std::string_view::npos)
+        throw Error(Error::kInvalid, "this is not UTF-8; save the file as UTF-8");
       if (equals == std::string_view::npos) throw Error(Error::kInvalid, "this line is not NAME=VALUE");
       line = Trim(line.substr(0, equals));
       const std::string name(line.starts_with("export ") ? Trim(line.substr(7)) : line);

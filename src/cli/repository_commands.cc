@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/connection.h"
+#include "cli/lists.h"
 #include "cli/terminal.h"
 #include "cli/workflow_files.h"
 #include "weft/base/text.h"
@@ -38,28 +39,6 @@ int AddRepo(const RepoFlags& flags) {
   return kFine;
 }
 
-// The list under `key`, as a table of those fields that its items have.
-int PrintList(const Target& target, const std::string& route, const char* key, const std::vector<std::string>& fields) {
-  const Json items = Connection::To(target).GetAll(route, key);
-  std::vector<Table::Column> columns;
-  columns.reserve(fields.size());
-  for (const std::string& field : fields)
-    columns.push_back({ToUpper(field.substr(0, 1)) + ReplaceAll(field.substr(1), "_", " "), Table::kShrinks});
-  Table table(columns);
-  for (const Json& item : items) {
-    std::vector<Table::Cell> row;
-    row.reserve(fields.size());
-    for (const std::string& field : fields) row.emplace_back(expr::FromJson(item)[field].ToString());
-    table.Add(std::move(row));
-  }
-  if (target.json) {
-    PrintJson({{"total_count", items.size()}, {key, items}});
-  } else {
-    table.empty() ? Out().Say(fmt::format("There are no {}.", key)) : Out().Write(table.ToText(Out().display()));
-  }
-  return kFine;
-}
-
 struct VariableFlags {
   Target target;
   std::string repo, environment, name;
@@ -70,7 +49,7 @@ std::string ReadValue(const std::string& name, bool secret) {
   if (secret && isatty(STDIN_FILENO) != 0) return getpass(fmt::format("The value of {}: ", SafeName(name)).c_str());
   const std::string bytes = ReadInput("-", 4 * engine::kMaxVariableBytes);
   std::string value = DecodeText(bytes);
-  if (value.find("\uFFFD") != std::string::npos && bytes.find("\uFFFD") == std::string::npos) {
+  if (!IsFaithful(value, bytes)) {
     throw Error(Error::kInvalid, "the value is not text: pipe it through base64 first");
   }
   while (value.ends_with('\n') || value.ends_with('\r')) value.pop_back();  // echo and editors add one

@@ -111,7 +111,16 @@ int ShowLogs(const LogsFlags& flags) {
   };
   LogPosition position = StreamLog(daemon, flags.job, with({{"tail", flags.tail}}), show);
   while (flags.follow && !position.ended) {
-    position = StreamLog(daemon, flags.job, with({{"from", std::to_string(position.line)}, {"wait", "30"}}), show);
+    const auto show_and_count = [&](std::string_view lines) {
+      position.line += std::ranges::count(lines, '\n');
+      show(lines);
+    };
+    ThroughOutages(
+        [&] {
+          position = StreamLog(daemon, flags.job, with({{"from", std::to_string(position.line)}, {"wait", "30"}}),
+                               show_and_count);
+        },
+        [](std::string_view notice) { Err().Write(notice); });
   }
   if (flags.target.json) PrintJson({{"job_id", flags.job}, {"log", all}});
   if (position.line == 0 && !flags.target.json) {

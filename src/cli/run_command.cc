@@ -5,6 +5,7 @@
 
 #include "cli/local_service.h"
 #include "cli/pairs.h"
+#include "cli/terminal.h"
 #include "cli/watch.h"
 #include "cli/workflow_files.h"
 #include "weft/base/environment.h"
@@ -61,6 +62,16 @@ void CheckSelection(const model::Selection& selection, const workflow::Workflow&
   }
 }
 
+// A dynamic or called matrix shows its legs only as it runs.
+void CheckSelectionWasMet(const model::Selection& selection, const std::vector<model::JobRecord>& records) {
+  for (const std::string& term : selection.matrix) {
+    const auto has_axis = [&](const model::JobRecord& record) {
+      return matrix::AxisValue(expr::FromJson(record.job.matrix), term.substr(0, term.find('='))).has_value();
+    };
+    if (std::ranges::none_of(records, has_axis)) throw Error(Error::kInvalid, "no leg of that run has {}", term);
+  }
+}
+
 expr::Object GatherVariables(const std::string& file, const std::string& flag, const std::vector<std::string>& pairs) {
   expr::Object all = file.empty() ? expr::Object() : ReadEnvFile(file);
   all.Merge(ParsePairFlags(flag, pairs, true));
@@ -73,7 +84,11 @@ Path ChooseDataFolder(const std::string& given) {
   for (int number = 1;; ++number) {
     Path folder = number == 1 ? LocalFolder() : Path(fmt::format("{}-{}", LocalFolder().native(), number));
     MakePrivateFolder(folder);
-    if (TryLockFolder(folder)) return folder;
+    if (!TryLockFolder(folder)) continue;
+    if (number > 1)
+      Err().Say(fmt::format("Another run is under way, so this one's results go to {}.", folder.string()),
+                Colour::kYellow);
+    return folder;
   }
 }
 
@@ -120,7 +135,9 @@ int RunHere(const RunFlags& flags) {
   watch.local = true;
   watch.target_flags = data == LocalFolder() ? " --local" : " --data " + data.string();
   Connection connection(service.endpoint());
-  return WatchRun(connection, run, watch);
+  const int status = WatchRun(connection, run, watch);
+  if (status == kFine) CheckSelectionWasMet(flags.selection, service.engine().store().Read().JobRecords(run));
+  return status;
 }
 
 }  // namespace
@@ -131,7 +148,7 @@ void AddRunCommand(Commands& commands) {
   run.add_option("FILE", flags.file, "The workflow")->required();
   run.add_option("--slots", flags.slots, "Jobs to run at once (default: one for each core)")
       ->check(CLI::Range(1, 1024));
-  AddRepeated(run, "--labels", flags.labels, "A,B", "Also take jobs that ask for these labels")->delimiter(',');
+  AddList(run, "--labels", flags.labels, "A,B", "Also take jobs that ask for these labels");
   run.add_option("--event", flags.event, "The event to run as (default: push)")->type_name("NAME");
   AddRepeated(run, "--input", flags.inputs, "K=V", "An input of workflow_dispatch or workflow_call");
   AddRepeated(run, "--job", flags.selection.jobs, "ID", "Run just this job, and those that it needs");

@@ -1,19 +1,23 @@
 // serve and runner: the commands that go on until they are stopped.
 #include <malloc.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <csignal>
 
 #include <spdlog/spdlog.h>
 
-#include "cli/connection.h"
+#include "cli/listening.h"
 #include "cli/local_service.h"
 #include "cli/terminal.h"
 #include "weft/base/environment.h"
 #include "weft/base/text.h"
+#include "weft/net/certificate.h"
 
 namespace weft::cli {
 namespace {
+
+constexpr const char* kAboutSandbox = "Show each job only the system's folders, its workspace and its GPUs";
 
 // Ends the process from inside the loop, with threads still at work: see main.
 [[noreturn]] void Leave(const std::optional<Error>& error) {
@@ -23,24 +27,26 @@ namespace {
 
 struct ServeFlags {
   std::string data, config, runner_config;
-  std::string listen = kDefaultAddress;
+  ListenFlags listen;
+  bool sandbox = false;
+  bool trust_jobs = false;
   int slots = 0;
   std::vector<std::string> labels;
 };
 
 // Each runner and each waiting client holds a descriptor, and the usual soft limit is 1,024.
-void RaiseDescriptorLimit() {
+void RaiseDescriptorLimit(size_t connections) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 2 * connections + 1024));
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 int Serve(const ServeFlags& flags) {
   spdlog::set_level(spdlog::level::info);
   std::signal(SIGPIPE, SIG_IGN);
-  mallopt(M_ARENA_MAX, 4);  // or each thread that once held a large reply keeps that much
-  RaiseDescriptorLimit();
+  mallopt(M_ARENA_MAX, 4);    // or each thread that once held a large reply keeps that much
+  prctl(PR_SET_DUMPABLE, 0);  // its memory holds every secret
   const Path data = flags.data.empty() ? DaemonFolder() : Path(flags.data);
   runner::Options built_in{
       .name = HostName(),
@@ -48,34 +54,40 @@ int Serve(const ServeFlags& flags) {
       .slots = flags.slots,
       .settings = flags.runner_config.empty() ? runner::Settings() : runner::ReadSettings(flags.runner_config),
       .confine_hosted_jobs = true,
+      .sandbox = flags.sandbox,
+      .hidden = flags.trust_jobs ? std::vector<Path>() : std::vector{data},
       .on_stopped = Leave};
   net::Loop loop;
   std::unique_ptr<runner::Runner> runner;
   loop.OnSignals({SIGINT, SIGTERM}, [&](int /*signal*/) { runner ? runner->Abort() : Leave(std::nullopt); });
   engine::Engine engine(loop, {data, flags.config.empty() ? engine::Settings() : engine::ReadSettings(flags.config)});
-  const api::Service service(loop, engine, flags.listen);
-  PublishUrl(data, service.local_url());
+  RaiseDescriptorLimit(engine.settings().max_connections);
+  const api::Listening listening = ChooseListening(flags.listen, engine);
+  api::Service service(loop, engine, listening);
+  const std::string pin = listening.certificate.empty() ? "" : net::Fingerprint(listening.certificate);
+  PublishAddress(data, service.local_url(), pin);
   bool announced = false;
   const auto announce = [&] {
     if (!std::exchange(announced, true)) Out().Write(fmt::format("listening on {}\n", service.url()));
   };
-  spdlog::info("the data folder is {}; admin.token and runner.token there open this daemon",
-               engine.store().folder().string());
-  if (!service.loopback_only())
-    spdlog::warn("this is plain HTTP: keep it to a network that you trust, or put a TLS proxy in front");
   if (flags.slots > 0) {
     built_in.on_joined = announce;
     runner = std::make_unique<runner::Runner>(loop, BuiltInRunner(engine, service, data, built_in));
   } else {
     loop.Post(announce);
   }
+  spdlog::info("the data folder is {}; admin.token and runner.token there open this daemon",
+               engine.store().folder().string());
+  if (!pin.empty() && flags.listen.certificate.empty())
+    spdlog::info("its certificate is self-signed, so other machines need WEFT_PIN={}", pin);
   loop.Run();
   return kFine;
 }
 
 struct RunnerFlags {
   runner::Options options{.name = HostName(), .slots = 0};
-  std::string work, config;
+  std::string work, config, token_file;
+  bool trust_jobs = false;
 };
 
 int Work(const RunnerFlags& flags) {
@@ -83,15 +95,29 @@ int Work(const RunnerFlags& flags) {
   std::signal(SIGPIPE, SIG_IGN);
   runner::Options options = flags.options;
   if (!flags.config.empty()) options.settings = runner::ReadSettings(flags.config);
-  options.daemon = FindDaemon("runner.token");
+  options.daemon = FindDaemon("runner.token", flags.token_file.empty() ? "" : ReadToken(flags.token_file));
+  for (const Path& path : {DaemonFolder(), Path(flags.token_file)}) {
+    const bool lasts = std::filesystem::is_directory(path) || std::filesystem::is_regular_file(path);  // unlike a pipe
+    if (!flags.trust_jobs && lasts) options.hidden.push_back(path);
+  }
   options.work = flags.work.empty() ? CacheHome() / "runners" / net::EncodeComponent(options.name) : Path(flags.work);
+  for (const std::string& gpu : options.gpus) {
+    if (gpu.find('-') == std::string::npos || std::isdigit(static_cast<unsigned char>(gpu[0])) == 0) continue;
+    throw Error(Error::kInvalid, "--gpus takes each device, as in 0,1,2,3, and no range such as {}", gpu);
+  }
+  const auto is_hosted = [](const std::string& label) { return ToLower(label).starts_with("ubuntu-"); };
+  if (!options.sandbox && std::ranges::any_of(options.labels, is_hosted)) {
+    spdlog::warn(
+        "jobs for ubuntu-* expect a throwaway machine, and get this user's home folder and sudo; see --sandbox");
+  }
   if (options.slots == 0) options.slots = std::max(1, static_cast<int>(options.gpus.size()));
   options.on_stopped = [url = options.daemon.url](const std::optional<Error>& error) {
     if (!error || error->kind() != Error::kDenied ||
         std::string_view(error->what()).find("token") == std::string_view::npos)
       Leave(error);
     Leave(Error(Error::kDenied,
-                "the daemon at {} refuses this token: set WEFT_TOKEN to what runner.token holds in its data folder",
+                "the daemon at {} refuses this token: set WEFT_TOKEN to what runner.token holds in its data folder, or "
+                "to one from `weft token add --role runner`",
                 url));
   };
   net::Loop loop;
@@ -114,14 +140,18 @@ int Work(const RunnerFlags& flags) {
 void AddServiceCommands(Commands& commands) {
   auto [serve, daemon] = commands.Add<ServeFlags>("serve", "Run the daemon", Serve);
   serve.add_option("--data", daemon.data, "The data folder (default: ~/.local/share/weft/daemon)")->type_name("DIR");
-  serve.add_option("--listen", daemon.listen, fmt::format("Port 0 picks a free one (default: {})", kDefaultAddress))
-      ->type_name("HOST:PORT");
+  AddListenFlags(serve, daemon.listen);
   serve.add_option("--config", daemon.config, "The settings file")->type_name("FILE");
   serve.add_option("--slots", daemon.slots, "Also run this many jobs at once on this machine")
       ->check(CLI::Range(0, 1024));
-  AddRepeated(serve, "--labels", daemon.labels, "A,B", "More labels for those slots")->delimiter(',')->needs("--slots");
+  AddList(serve, "--labels", daemon.labels, "A,B", "More labels for those slots")->needs("--slots");
   serve.add_option("--runner-config", daemon.runner_config, "A runner's settings file, for those slots")
       ->type_name("FILE")
+      ->needs("--slots");
+  serve.add_flag("--sandbox", daemon.sandbox, kAboutSandbox)->needs("--slots");
+  serve
+      .add_flag("--trust-jobs", daemon.trust_jobs,
+                "Let those jobs read the data folder, and so use sudo and containers")
       ->needs("--slots");
 
   auto [runner, flags] = commands.Add<RunnerFlags>("runner", "Run the daemon's jobs on this machine", Work);
@@ -131,9 +161,15 @@ void AddServiceCommands(Commands& commands) {
   runner.add_option("--name", flags.options.name, "Its name (default: the host's)")->type_name("NAME");
   runner.add_option("--slots", flags.options.slots, "Jobs to run at once (default: 1, or one for each GPU)")
       ->check(CLI::Range(1, 1024));
-  AddRepeated(runner, "--gpus", flags.options.gpus, "0,1", "Devices to divide among the slots")->delimiter(',');
+  AddList(runner, "--gpus", flags.options.gpus, "0,1", "Devices to divide among the slots");
   runner.add_option("--work", flags.work, "Where jobs run (default: ~/.cache/weft/runners/NAME)")->type_name("DIR");
   runner.add_option("--config", flags.config, "The settings file")->type_name("FILE");
+  runner
+      .add_option("--token-file", flags.token_file, "Its token, in place of WEFT_TOKEN; the file is hidden from jobs")
+      ->type_name("FILE");
+  runner.add_flag("--sandbox", flags.options.sandbox, kAboutSandbox);
+  runner.add_flag("--trust-jobs", flags.trust_jobs,
+                  "Hide neither that file nor this user's daemon's data folder from jobs");
 }
 
 }  // namespace weft::cli

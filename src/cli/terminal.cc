@@ -69,7 +69,14 @@ const Stream& Err() {
   return kStream;
 }
 
-void PrintJson(const Json& json) { Out().Write(DumpJson(json, Out().is_terminal() ? 2 : -1) + "\n"); }
+// JSON escapes only the first 32 control characters, and terminals heed 33 more.
+void PrintJson(const Json& json) {
+  std::string text = ReplaceAll(DumpJson(json, Out().is_terminal() ? 2 : -1), "\x7f", "\\u007f");
+  for (int code = 0x80; code < 0xa0 && text.find('\xc2') != std::string::npos; ++code) {
+    text = ReplaceAll(text, std::string{'\xc2', static_cast<char>(code)}, fmt::format("\\u{:04x}", code));
+  }
+  Out().Write(text + "\n");
+}
 
 void PrintError(std::string_view message) {
   Err().Write(fmt::format("{} {}\n", Err().Paint(Colour::kRed, "weft:"), SafeName(message)));

@@ -34,16 +34,8 @@ class Watcher {
         progress_(Err().is_terminal() && Getenv("TERM") != "dumb" && !options.verbose) {}
 
   void UntilTheEnd() {
-    for (int failures = 0; view_.run.status != model::Status::kCompleted;) {
-      try {
-        Poll();
-        failures = 0;
-      } catch (const Error& error) {
-        if (error.kind() != Error::kUnavailable || impatience > 0 || failures * kRetryPause > kLongestOutage) throw;
-        if (failures++ == 0)
-          progress_.Print("The daemon is out of reach. The run goes on; waiting for it to come back.\n");
-        std::this_thread::sleep_for(kRetryPause);
-      }
+    while (view_.run.status != model::Status::kCompleted) {
+      ThroughOutages([this] { Poll(); }, [this](std::string_view notice) { progress_.Print(std::string(notice)); });
     }
   }
 
@@ -58,12 +50,17 @@ class Watcher {
     if (revision_ > 0) daemon_.Get(route_ + "?wait=0.1");
     const Json changes =
         daemon_.Get(fmt::format("{}/changes?since={}&wait={}", route_, revision_, Err().is_terminal() ? 0 : 0.4));
-    revision_ = changes.at("revision");
+    const bool first = revision_ == 0;
     for (const Json& id : changes.at("removed")) view_.jobs.erase(id.get<model::JobId>());
     std::vector<model::Job> jobs = changes.at("jobs");
     std::ranges::stable_sort(
         jobs, {}, [](const model::Job& job) { return job.completed_at ? job.completed_at : job.started_at; });
     for (model::Job& job : jobs) {
+      // What a rerun keeps from an earlier attempt is no news.
+      if (first && job.conclusion && job.run_attempt < changes.at("run").at("run_attempt")) {
+        lines_shown_[job.id] = job.log_lines;
+        view_.jobs[job.id] = job;
+      }
       const auto known = view_.jobs.find(job.id);
       const model::Job* before = known != view_.jobs.end() ? &known->second : nullptr;
       if (job.status != model::Status::kCompleted) progress_.Note(before, job);
@@ -71,6 +68,7 @@ class Watcher {
       if (job.status == model::Status::kCompleted) progress_.Note(before, job);
       view_.jobs[job.id] = std::move(job);
     }
+    revision_ = changes.at("revision");
     view_.run = changes.at("run");
     progress_.Draw(view_);
   }
@@ -80,6 +78,7 @@ class Watcher {
     if (shown >= job.log_lines) return;
     const std::string prefix = Err().Paint(Colour::kDim, fmt::format("[{}]", SafeName(job.name))) + " ";
     shown = StreamLog(daemon_, job.id, {{"from", std::to_string(shown)}}, [&](std::string_view lines) {
+              shown += std::ranges::count(lines, '\n');
               progress_.Print(ShowLog(Err(), lines, prefix));
             }).line;
   }
@@ -95,6 +94,17 @@ class Watcher {
 };
 
 }  // namespace
+
+void ThroughOutages(const std::function<void()>& request, const std::function<void(std::string_view)>& tell) {
+  for (int failures = 0;; std::this_thread::sleep_for(kRetryPause)) {
+    try {
+      return request();
+    } catch (const Error& error) {
+      if (error.kind() != Error::kUnavailable || impatience > 0 || failures * kRetryPause > kLongestOutage) throw;
+      if (failures++ == 0) tell("The daemon is out of reach. The run goes on; waiting for it to come back.\n");
+    }
+  }
+}
 
 LogPosition StreamLog(Connection& daemon, model::JobId job, const net::Fields& query,
                       const std::function<void(std::string_view)>& lines) {

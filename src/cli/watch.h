@@ -30,4 +30,7 @@ struct LogPosition {
 LogPosition StreamLog(Connection& daemon, model::JobId job, const net::Fields& query,
                       const std::function<void(std::string_view)>& lines);
 
+// Repeats a request while the daemon is out of reach, for up to a quarter of an hour. `tell` gets a line about that.
+void ThroughOutages(const std::function<void()>& request, const std::function<void(std::string_view)>& tell);
+
 }  // namespace weft::cli

@@ -3,12 +3,16 @@
 #include <string>
 #include <vector>
 
+#include "cli/commands.h"
 #include "weft/workflow/workflow.h"
 
 namespace weft::cli {
 
 // A file's bytes; "-" is standard input.
 std::string ReadInput(const std::string& path, size_t limit);
+
+// --config, for a command that has to read a workflow under the same limits as the daemon.
+void AddLimitsFlag(CLI::App& command);
 
 // Every fault and trap in a workflow or an action.yml, with calls checked against the workflows that are at hand.
 std::vector<workflow::Diagnostic> CheckFile(const std::string& path);

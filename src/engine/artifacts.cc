@@ -27,14 +27,16 @@ void CheckReach(const store::Reader& reader, const Grant& grant, model::RunId ru
 
 }  // namespace
 
-model::Artifact Artifacts::Add(const Grant& grant, const std::string& name, const Path& file, Existing existing) {
+model::Artifact Artifacts::Add(const Grant& grant, const std::string& name, const Path& file, Existing existing,
+                               std::optional<Time> expires_at) {
   CheckArtifactName(name);
   model::Artifact artifact{.run_id = grant.run,
                            .job_id = grant.job,
                            .name = name,
                            .size_in_bytes = static_cast<int64_t>(std::filesystem::file_size(file)),
                            .digest = "sha256:" + Hex(Sha256OfFile(file)),
-                           .created_at = Now()};
+                           .created_at = Now(),
+                           .expires_at = std::min(expires_at.value_or(Time::max()), Now() + settings_.artifacts.age)};
   CommitWithFile(store_, file, [&](store::Writer& writer, const std::string& kept) -> std::vector<std::string> {
     if (writer.CountArtifacts(grant.job) >= kMostArtifactsOfJob) {
       throw Error(Error::kTooLarge, "this job has uploaded the limit of {} artifacts", kMostArtifactsOfJob);

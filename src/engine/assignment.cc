@@ -45,8 +45,8 @@ protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Varia
   const scheduler::Frame& own = assign.frames.back();
   const std::string& repo = assign.frames.front().origin.repo;
   expr::Object contexts = own.context.values;
-  expr::Object secrets =
-      PassDown(variables.Load(repo, "").secrets, std::span(assign.frames).first(assign.frames.size() - 1));
+  expr::Object secrets = PassDown(assign.clearance.secrets ? variables.Load(repo, "").secrets : expr::Object(),
+                                  std::span(assign.frames).first(assign.frames.size() - 1));
   if (!assign.environment.empty()) {
     const VariableSet of_environment = variables.Load(repo, assign.environment);
     secrets.Merge(of_environment.secrets);
@@ -54,11 +54,12 @@ protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Varia
     vars.Merge(of_environment.vars);
     contexts.Set("vars", std::move(vars));
   }
-  const expr::Value given = KeepNamed(secrets, own);
+  const expr::Value given = assign.clearance.secrets ? KeepNamed(secrets, own) : expr::Object();
   expr::Object github = contexts.Find("github")->members();
   github.Merge({{"job", own.job->id},
                 {"run_attempt", std::to_string(assign.attempt)},
-                {"token", given[kForgeToken].ToString()}});
+                {"token", given[kForgeToken].ToString()},
+                {"secret_source", assign.clearance.secrets ? "Actions" : "None"}});
   contexts.Merge({{"github", std::move(github)}, {"secrets", given}});
   return {.job = assign.job,
           .key = own.job->id,
@@ -68,6 +69,7 @@ protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Varia
           .labels = assign.labels,
           .ad_hoc = assign.ad_hoc,
           .contexts = expr::ToJson(std::move(contexts)),
+          .limits = CurrentLimits(),
           .workflow = own.workflow->source().text};
 }
 

@@ -34,7 +34,35 @@ void CheckAbsent(const store::Reader& reader, const Grant& grant, const std::str
   if (found && found->key == key) throw Error(Error::kConflict, "the cache has an entry '{}' already", key);
 }
 
+// Removes the rows of all idle entries and of those spaces' least recently used, and returns their files.
+std::vector<std::string> Evict(store::Writer& writer, const Retention& retention,
+                               const std::vector<std::string>& spaces) {
+  std::vector<std::string> evicted;
+  const auto evict = [&](const store::Cache& cache) {
+    writer.RemoveCache(cache.id);
+    evicted.push_back(cache.file);
+  };
+  const Time now = Now();
+  for (const store::Cache& cache : writer.CachesIdleSince(now - std::min(kAdHocIdle, retention.age))) {
+    if (cache.space.starts_with(kAdHocSpace) || cache.last_accessed_at < now - retention.age) evict(cache);
+  }
+  for (const std::string& space : spaces) {
+    int64_t used = 0;
+    for (const store::Cache& cache : writer.Caches(space)) {
+      used += cache.size_in_bytes;
+      if (used > retention.bytes) evict(cache);
+    }
+  }
+  return evicted;
+}
+
 }  // namespace
+
+void Caches::Sweep() {
+  CommitWithFile(store_, {}, [&](store::Writer& writer, const std::string& /*kept*/) {
+    return Evict(writer, settings_.caches, writer.CacheSpaces());
+  });
+}
 
 std::optional<protocol::CacheHit> Caches::Lookup(const Grant& grant, const protocol::CacheQuery& query) {
   std::ranges::for_each(query.keys, CheckCacheKey);
@@ -43,7 +71,7 @@ std::optional<protocol::CacheHit> Caches::Lookup(const Grant& grant, const proto
     for (const std::string& key : query.keys) {
       const auto found = reader.FindCache(SpaceOf(grant), ref, query.version, key);
       if (!found) continue;
-      store_.Write([id = found->id, now = Now()](store::Writer& writer) { writer.TouchCache(id, now); }, nullptr);
+      store_.WriteSoon([id = found->id, now = Now()](store::Writer& writer) { writer.TouchCache(id, now); });
       return protocol::CacheHit{found->id, found->key, found->size_in_bytes};
     }
   }
@@ -65,29 +93,16 @@ void Caches::CheckFree(const Grant& grant, const std::string& key, const std::st
 
 int64_t Caches::Add(const Grant& grant, const std::string& key, const std::string& version, const Path& file) {
   const auto size = static_cast<int64_t>(std::filesystem::file_size(file));
-  if (size > settings_.cache_bytes) {
+  if (size > settings_.caches.bytes) {
     throw Error(Error::kTooLarge, "the entry takes {}, past the limit of {} ('cache_gb')", FormatBytes(size),
-                FormatBytes(settings_.cache_bytes));
+                FormatBytes(settings_.caches.bytes));
   }
   int64_t id = 0;
   CommitWithFile(store_, file, [&](store::Writer& writer, const std::string& kept) {
     CheckAbsent(writer, grant, key, version);
     const Time now = Now();
     id = writer.AddCache({0, SpaceOf(grant), RefOf(grant.origin), key, version, size, kept, now, now});
-    std::vector<std::string> evicted;
-    const auto evict = [&](const store::Cache& cache) {
-      writer.RemoveCache(cache.id);
-      evicted.push_back(cache.file);
-    };
-    for (const store::Cache& cache : writer.CachesIdleSince(now - std::min(kAdHocIdle, settings_.cache_idle))) {
-      if (cache.space.starts_with(kAdHocSpace) || cache.last_accessed_at < now - settings_.cache_idle) evict(cache);
-    }
-    int64_t used = 0;
-    for (const store::Cache& cache : writer.Caches(SpaceOf(grant))) {
-      used += cache.size_in_bytes;
-      if (used > settings_.cache_bytes) evict(cache);
-    }
-    return evicted;
+    return Evict(writer, settings_.caches, {SpaceOf(grant)});
   });
   return id;
 }

@@ -7,7 +7,7 @@
 #include "engine/assignment.h"
 #include "engine/expansion.h"
 #include "engine/saved_runs.h"
-#include "weft/base/unicode.h"
+#include "weft/base/text.h"
 
 namespace weft::engine {
 
@@ -30,25 +30,53 @@ Dispatcher::Dispatcher(net::Loop& loop, Engine& engine, bool standalone)
       scheduler_({.first_job_id = engine.store().Read().LastJobId() + 1,
                   .runner_timeout = engine.settings().runner_timeout,
                   .cancel_timeout = engine.settings().cancel_timeout,
+                  .queue_timeout = engine.settings().queue_timeout,
                   .skip_unserved = standalone}),
       last_run_id_(engine.store().Read().LastRunId()),
       timer_(loop) {}
 
 void Dispatcher::Restore() {
   scheduler::Restored restored;
-  std::vector<model::RunId> orphans;
+  std::vector<scheduler::CancelRun> orphans;
   SavedRuns saved(engine_.store().Read());
   for (const model::RunId id : engine_.store().Read().UnfinishedRuns()) {
-    scheduler::SavedRun run = saved.Load(id);
-    if (run.spec.transient) orphans.push_back(id);
-    if (run.spec.transient || !standalone_) restored.runs.push_back(std::move(run));
+    try {
+      scheduler::SavedRun run = saved.Load(id);
+      // What the backup knows as queued may have run since.
+      if (engine_.keys().instance_is_new()) {
+        orphans.push_back({id, "The daemon was restored from a backup that was made during this run.", true});
+      } else if (run.spec.transient) {
+        orphans.push_back({id, "The process that ran it was stopped.", true});
+      } else if (standalone_) {
+        continue;
+      }
+      restored.runs.push_back(std::move(run));
+    } catch (const Error& error) {
+      if (error.kind() == Error::kSystem || error.kind() == Error::kFull) throw;
+      if (!standalone_) Abandon(id, error);
+    }
   }
   if (!restored.runs.empty()) Handle(std::move(restored));
-  for (const model::RunId id : orphans) Handle(scheduler::CancelRun{id, "The process that ran it was stopped.", true});
+  for (const scheduler::CancelRun& cancel : orphans) Handle(cancel);
+}
+
+// A workflow that was read once may be past a limit that has been lowered since.
+void Dispatcher::Abandon(model::RunId run, const Error& error) {
+  const std::string reason = fmt::format("The daemon could not take this run up after a restart: {}", error.what());
+  spdlog::error("run {}: {}", run, reason);
+  Handle(std::nullopt, {[=, now = Now()](store::Writer& writer) {
+           writer.AbandonRun(run, reason, now);
+           return run;
+         }});
 }
 
 void Dispatcher::Handle(std::optional<scheduler::Event> event, Rider rider) {
   const auto batch = std::make_shared<Batch>(Batch{std::move(rider)});
+  if (const Duration leap = TimeSkipped() - time_skipped_; leap > std::chrono::seconds(1)) {
+    time_skipped_ += leap;
+    armed_for_.reset();
+    Apply(scheduler::ClockLeapt{leap}, *batch);
+  }
   if (event) Apply(std::move(*event), *batch);
   ArmTimer();
   engine_.store().Write(
@@ -97,9 +125,16 @@ void Dispatcher::ExpandElsewhere(scheduler::Expand request) {
 void Dispatcher::PrepareOrders(Batch& batch) {
   for (const scheduler::Assign& assign : std::exchange(batch.assignments, {})) {
     try {
-      batch.orders.emplace_back(find_sender(assign.runner),
-                                protocol::Encode(MakeAssignment(assign, engine_.variables(), engine_.keys())));
-    } catch (const Error& error) {
+      protocol::Assignment assignment = MakeAssignment(assign, engine_.variables(), engine_.keys());
+      assignment.certificate = certificate;
+      std::string bytes = protocol::Encode(std::move(assignment));
+      if (bytes.size() > net::kMaxMessageBytes) {
+        throw Error(Error::kTooLarge,
+                    "The job's workflow and the outputs that it needs are together past the limit of {}.",
+                    FormatBytes(net::kMaxMessageBytes));
+      }
+      batch.orders.emplace_back(find_sender(assign.runner), std::move(bytes));
+    } catch (const std::exception& error) {
       loop_.Post([this, failure = scheduler::JobFinished{
                             assign.runner, assign.job, model::Conclusion::kFailure, error.what(), {}, Now()}] {
         Handle(failure);
@@ -149,7 +184,7 @@ void Dispatcher::Submit(Draft draft, const std::string& idempotency_key, std::fu
   const model::RunId id = ++last_run_id_;
   unsaved_numbers_[workflow] = number;
   if (!idempotency_key.empty()) unsaved_keys_[idempotency_key] = id;
-  spdlog::info("run {} submitted: {}", id, SafeName(event.run.path));
+  spdlog::info("run {} submitted: {}", id, event.run.path);
   Rider rider{[event, idempotency_key](store::Writer& writer) {
                 writer.AddWorkflowText(event.spec.root.origin.digest, event.spec.root.workflow->source().text);
                 writer.AddRun(event.run, DumpJson(event.spec), idempotency_key);

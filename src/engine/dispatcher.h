@@ -55,10 +55,12 @@ class Dispatcher {
 
   std::function<Sender(const std::string& runner)> find_sender;
   std::function<void(model::RunId, bool completed)> on_change;
+  std::string certificate;  // for each Assignment
 
  private:
   struct Batch;
 
+  void Abandon(model::RunId run, const Error& error);
   void Apply(scheduler::Event event, Batch& batch);
   void ExpandElsewhere(scheduler::Expand request);
   void PrepareOrders(Batch& batch);
@@ -77,6 +79,7 @@ class Dispatcher {
 
   net::Timer timer_;
   std::optional<Time> armed_for_;
+  Duration time_skipped_ = TimeSkipped();
   Workers fetchers_{64};
 };
 

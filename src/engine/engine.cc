@@ -1,6 +1,7 @@
 #include "weft/engine/engine.h"
 
 #include "engine/dispatcher.h"
+#include "engine/janitor.h"
 #include "engine/runner_links.h"
 #include "engine/saved_runs.h"
 
@@ -16,17 +17,29 @@ void HandleAndWait(Dispatcher& dispatcher, const std::function<std::optional<sch
 
 }  // namespace
 
+store::CopySummary CopyDataFolder(const Path& from, const Path& to) {
+  return store::CopyData(from, to, {"secret.key", "admin.token", "runner.token", "tls.crt", "tls.key"});
+}
+
 Engine::Engine(net::Loop& loop, Options options)
     : options_(std::move(options)),
       store_(options_.data),
       keys_(store_.folder()),
+      tokens_(store_, keys_),
+      audit_(store_),
       sources_(store_, keys_, options_.settings),
       variables_(store_, keys_, options_.variables),
-      artifacts_(store_),
+      artifacts_(store_, options_.settings),
       caches_(store_, options_.settings),
       dispatcher_(std::make_unique<Dispatcher>(loop, *this, options_.standalone)),
-      links_(std::make_unique<RunnerLinks>(loop, *dispatcher_, options_.settings.runner_timeout)) {
+      links_(std::make_unique<RunnerLinks>(loop, *this, *dispatcher_)) {
+  SetLimits(options_.settings.limits);
   dispatcher_->Restore();
+  if (keys_.instance_is_new()) {
+    store_.Commit([](store::Writer& /*after what Restore has ended*/) {});
+    keys_.SaveInstance();
+  }
+  janitor_ = std::make_unique<Janitor>(*this);
 }
 
 Engine::~Engine() = default;
@@ -81,7 +94,28 @@ void Engine::ExplainWaits(std::vector<model::Job>& jobs) {
   });
 }
 
-void Engine::AcceptRunner(std::unique_ptr<net::Channel> channel) { links_->Accept(std::move(channel)); }
+model::Token Engine::Revoke(const std::string& token) {
+  const auto expel = [&] {
+    dispatcher_->Await<void>([&](const auto& promise) {
+      links_->ExpelRevoked();
+      promise->set_value();
+    });
+  };
+  try {
+    model::Token revoked = tokens_.Revoke(token);
+    expel();
+    return revoked;
+  } catch (const Error&) {
+    expel();  // it is revoked until the next start, even if that could not be stored
+    throw;
+  }
+}
+
+void Engine::AcceptRunner(std::unique_ptr<net::Channel> channel, CallerPtr caller, std::string address) {
+  links_->Accept(std::move(channel), std::move(caller), std::move(address));
+}
+
+void Engine::Vouch(std::string certificate) { dispatcher_->certificate = std::move(certificate); }
 
 void Engine::OnChange(std::function<void(model::RunId, bool)> listener) {
   dispatcher_->on_change = std::move(listener);

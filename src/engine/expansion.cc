@@ -1,6 +1,7 @@
 #include "engine/expansion.h"
 
 #include "engine/intake.h"
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/matrix/plan.h"
 #include "weft/workflow/evaluate.h"
@@ -27,16 +28,17 @@ void CheckCallChain(const std::vector<model::Origin>& callers, const model::Orig
 
 std::pair<model::Origin, std::string> FetchCalled(const scheduler::Expand& request, Sources& sources) {
   const workflow::Uses& uses = *request.frame.job->uses;
-  const std::string& reader = request.callers.front().repo;
+  const Borrower borrower{request.callers.front().repo, request.clearance.other_repositories};
   model::Origin origin = request.frame.origin;
   if (uses.kind == workflow::Uses::kRemote) {
-    origin = {uses.repository, uses.ref, sources.Pin(request.run, reader, uses.repository, uses.ref)};
+    origin = {uses.repository, uses.ref, sources.Pin(request.run, borrower, uses.repository, uses.ref)};
   } else if (origin.repo.empty()) {
     throw Error(Error::kInvalid, "this run has no repository to read {} from", uses.path);
   }
   origin.path = Path(uses.path).lexically_normal();
   CheckCallChain(request.callers, origin);
-  auto text = sources.Open(origin.repo, reader)->ReadFile(origin.sha, origin.path, workflow::kMaxFileBytes);
+  const std::shared_ptr<git::Mirror> mirror = sources.Open(origin.repo, borrower);
+  auto text = mirror->ReadFile(mirror->Resolve(origin.sha).sha, origin.path, CurrentLimits().file_bytes);
   if (!text) throw Error(Error::kNotFound, "commit {:.12} of {} has no file {}", origin.sha, origin.repo, origin.path);
   return {origin, std::move(*text)};
 }

@@ -43,29 +43,29 @@ Object Payload(const Trigger& trigger, const model::Origin& origin, const Settin
 expr::Value GithubContext(const Trigger& trigger, const model::Origin& origin, const Settings& settings) {
   const std::string ref = RefOf(origin);
   const bool on_github = settings.server_url == "https://github.com";
-  return Object{{"event_name", trigger.event},
-                {"event", Payload(trigger, origin, settings)},
-                {"repository", origin.repo},
-                {"repository_owner", OwnerOf(origin)},
-                {"repositoryUrl", trigger.clone_url},
-                {"sha", origin.sha},
-                {"ref", ref},
-                {"ref_name", ref.starts_with("refs/") ? ref.substr(ref.find('/', 5) + 1) : ref},
-                {"ref_type", ref.starts_with("refs/tags/") ? "tag" : "branch"},
-                {"ref_protected", false},
-                {"head_ref", ""},
-                {"base_ref", ""},
-                {"actor", trigger.actor},
-                {"triggering_actor", trigger.actor},
-                {"workflow", trigger.workflow_name},
-                {"workflow_ref", WorkflowRef(origin)},
-                {"workflow_sha", origin.sha},
-                {"run_attempt", "1"},
-                {"retention_days", "90"},
-                {"secret_source", "Actions"},
-                {"server_url", settings.server_url},
-                {"api_url", on_github ? "https://api.github.com" : settings.server_url + "/api/v3"},
-                {"graphql_url", on_github ? "https://api.github.com/graphql" : settings.server_url + "/api/graphql"}};
+  return Object{
+      {"event_name", trigger.event},
+      {"event", Payload(trigger, origin, settings)},
+      {"repository", origin.repo},
+      {"repository_owner", OwnerOf(origin)},
+      {"repositoryUrl", trigger.clone_url},
+      {"sha", origin.sha},
+      {"ref", ref},
+      {"ref_name", ref.starts_with("refs/") ? ref.substr(ref.find('/', 5) + 1) : ref},
+      {"ref_type", ref.starts_with("refs/tags/") ? "tag" : "branch"},
+      {"ref_protected", false},
+      {"head_ref", ""},
+      {"base_ref", ""},
+      {"actor", trigger.actor},
+      {"triggering_actor", trigger.actor},
+      {"workflow", trigger.workflow_name},
+      {"workflow_ref", WorkflowRef(origin)},
+      {"workflow_sha", origin.sha},
+      {"run_attempt", "1"},
+      {"retention_days", std::to_string(std::chrono::ceil<std::chrono::days>(settings.artifacts.age).count())},
+      {"server_url", settings.server_url},
+      {"api_url", on_github ? "https://api.github.com" : settings.server_url + "/api/v3"},
+      {"graphql_url", on_github ? "https://api.github.com/graphql" : settings.server_url + "/api/graphql"}};
 }
 
 }  // namespace weft::engine

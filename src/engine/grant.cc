@@ -18,7 +18,8 @@ Grant GrantOf(const store::Store& store, model::JobId job) {
           .origin = spec.root.origin,
           .default_ref = as_ref(spec.github["event"]["repository"]["default_branch"]),
           .base_ref = as_ref(spec.github["base_ref"]),
-          .ad_hoc = reader.Run(record.run_id).ad_hoc};
+          .ad_hoc = reader.Run(record.run_id).ad_hoc,
+          .borrower = {spec.root.origin.repo, spec.clearance.other_repositories}};
 }
 
 }  // namespace weft::engine

@@ -4,6 +4,7 @@
 
 #include "engine/github_context.h"
 #include "weft/base/crypto.h"
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/matrix/plan.h"
 #include "weft/workflow/evaluate.h"
@@ -28,17 +29,21 @@ git::Revision ResolveSubmitted(const Submission& submission, git::Mirror& mirror
 
 bool IsCommitsOwn(const git::Mirror& mirror, const model::Origin& origin, const Submission& submission,
                   const workflow::Workflow& workflow) {
-  const auto own = mirror.ReadFile(origin.sha, origin.path, workflow::kMaxFileBytes);
+  const auto own = mirror.ReadFile(origin.sha, origin.path, CurrentLimits().file_bytes);
   return !submission.edited && (own == submission.text || own == workflow.source().text);
 }
 
-// An explicit submission may give inputs under any event.
+// An explicit submission may give inputs under any event. A workflow that only ever runs with inputs gets its defaults.
 expr::Value BindSubmittedInputs(const Submission& submission, const workflow::Workflow& workflow,
                                 const expr::Context& context) {
+  const auto takes_inputs = [](const std::string& event) {
+    return event == "workflow_call" || event == "workflow_dispatch";
+  };
+  const bool meant = takes_inputs(submission.event) || !submission.inputs.empty();
+  if (!meant && !std::ranges::all_of(workflow.events, takes_inputs)) return expr::Object();
   const bool as_call =
-      submission.event == "workflow_call" || (workflow.dispatch == nullptr && !submission.inputs.empty());
-  if (!as_call && submission.event != "workflow_dispatch" && submission.inputs.empty()) return expr::Object();
-  return workflow::BindInputs(as_call ? workflow.call : workflow.dispatch, submission.inputs, context);
+      submission.event == "workflow_call" || (workflow.dispatch == nullptr && submission.event != "workflow_dispatch");
+  return workflow::BindInputs(as_call ? workflow.call : workflow.dispatch, submission.inputs, context, meant);
 }
 
 void CheckEvent(const std::string& event) {
@@ -61,10 +66,12 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
                  .path = file_name,
                  .event = submission.event,
                  .ad_hoc = true};
-  Trigger trigger{.event = submission.event, .actor = submission.actor, .workflow_name = run.name};
+  Trigger trigger{.event = submission.event,
+                  .actor = submission.actor,
+                  .workflow_name = workflow->name.empty() ? origin.path : run.name};
   if (!submission.repo.empty()) {
     run.repo = origin.repo = sources.RegisteredName(submission.repo);
-    const std::shared_ptr<git::Mirror> mirror = sources.Open(origin.repo, origin.repo);
+    const std::shared_ptr<git::Mirror> mirror = sources.Open(origin.repo, {origin.repo});
     const git::Revision revision = ResolveSubmitted(submission, *mirror);
     run.head_sha = origin.sha = revision.sha;
     origin.ref = revision.ref;
@@ -82,11 +89,14 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
   const expr::Value vars = variables.Load(origin.repo, "").vars;
   const expr::Context for_defaults{{{"github", GithubContext(trigger, origin, settings)}, {"vars", vars}}};
   trigger.inputs = BindSubmittedInputs(submission, *workflow, for_defaults);
+  // Whoever may submit can make an ad hoc run do anything, so it gets no more than they have themselves.
+  const scheduler::Clearance clearance = run.ad_hoc ? submission.clearance : scheduler::Clearance();
   return {std::move(run),
           {.root = {workflow, origin, trigger.inputs},
            .github = GithubContext(trigger, origin, settings),
            .vars = vars,
-           .selection = submission.selection}};
+           .selection = submission.selection,
+           .clearance = clearance}};
 }
 
 scheduler::Submitted NumberRun(Draft draft, model::RunId id, int run_number) {

@@ -2,18 +2,10 @@
 
 #include "weft/base/crypto.h"
 #include "weft/base/text.h"
+#include "weft/base/unicode.h"
 
 namespace weft::engine {
 namespace {
-
-std::string ReadOrMakeSecret(const Path& file, std::string_view prefix) {
-  if (!std::filesystem::exists(file)) WritePrivateFile(file, fmt::format("{}{}\n", prefix, Hex(RandomBytes(24))));
-  std::string secret(Trim(ReadFile(file)));
-  constexpr size_t kShortest = 16;
-  if (secret.size() >= kShortest) return secret;
-  throw Error(Error::kInvalid, "{} holds fewer than {} characters: delete it to get a new one", file.string(),
-              kShortest);
-}
 
 std::string TokenPart(const Json& json) {
   return ReplaceAll(ReplaceAll(ReplaceAll(Base64(DumpJson(json)), "+", "-"), "/", "_"), "=", "");
@@ -21,13 +13,25 @@ std::string TokenPart(const Json& json) {
 
 }  // namespace
 
+std::string ReadOrMakeSecret(const Path& file, std::string_view prefix) {
+  if (!std::filesystem::exists(file)) WritePrivateFile(file, fmt::format("{}{}\n", prefix, Hex(RandomBytes(24))));
+  std::string secret(Trim(DecodeText(ReadFile(file))));
+  constexpr size_t kShortest = 16;
+  if (secret.size() >= kShortest) return secret;
+  throw Error(Error::kInvalid, "{} holds fewer than {} characters: delete it to get a new one", file.string(),
+              kShortest);
+}
+
 Keys::Keys(const Path& folder)
-    : admin_token_(ReadOrMakeSecret(folder / "admin.token", "weft_admin_")),
-      runner_token_(ReadOrMakeSecret(folder / "runner.token", "weft_runner_")) {
+    : instance_file_(folder / "instance"),
+      instance_is_new_(!std::filesystem::exists(instance_file_)),
+      instance_(instance_is_new_ ? Hex(RandomBytes(8)) : Trim(ReadFile(instance_file_))) {
   const std::string master = ReadOrMakeSecret(folder / "secret.key", "");
   sealing_key_ = HmacSha256(master, "seal");
-  signing_key_ = HmacSha256(master, "sign");
+  signing_key_ = HmacSha256(master, "sign " + instance_);
 }
+
+void Keys::SaveInstance() const { WritePrivateFile(instance_file_, instance_ + "\n"); }
 
 std::string Keys::Signature(model::JobId job) const {
   return fmt::format("{}_{}", job, Hex(HmacSha256(signing_key_, std::to_string(job))));
@@ -39,13 +43,10 @@ std::string Keys::JobToken(model::RunId run, model::JobId job) const {
                      Signature(job));
 }
 
-std::optional<Caller> Keys::Identify(std::string_view token) const {
-  if (SameSecret(token, admin_token_)) return Caller{Role::kAdmin};
-  if (SameSecret(token, runner_token_)) return Caller{Role::kRunner};
+std::optional<model::JobId> Keys::JobOf(std::string_view token) const {
   const std::string_view signature = token.substr(token.rfind('.') + 1);
   const auto job = ParseInteger(signature.substr(0, signature.find('_')));
-  if (job && SameSecret(signature, Signature(*job))) return Caller{Role::kJob, *job};
-  return std::nullopt;
+  return job && SameSecret(signature, Signature(*job)) ? job : std::nullopt;
 }
 
 std::string Keys::Seal(std::string_view plain) const { return Hex(weft::Seal(sealing_key_, plain)); }

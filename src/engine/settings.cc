@@ -1,30 +1,76 @@
 #include "weft/engine/settings.h"
 
 #include <cmath>
+#include <functional>
 
 #include "weft/workflow/schema.h"
 
 namespace weft::engine {
+namespace {
+
+struct NumberSetting {
+  const char* key;
+  double least;
+  double most;
+  std::function<void(double)> assign;
+};
+
+auto InUnits(Duration& target, Duration unit) {
+  return [&target, unit](double number) { target = FromSeconds(number * std::chrono::duration<double>(unit).count()); };
+}
+
+template <std::integral T>
+auto InUnits(T& target, double unit = 1) {
+  return [&target, unit](double number) { target = static_cast<T>(std::llround(number * unit)); };
+}
+
+// The upper ends of the limits keep recursion within the stack, and messages within what a channel carries.
+std::vector<NumberSetting> NumberSettings(Settings& settings) {
+  using namespace std::chrono_literals;
+  constexpr double kMegabyte = 1 << 20, kGigabyte = 1 << 30, kTiny = 1e-6, kVast = 1e9;
+  Limits& limits = settings.limits;
+  return {{"runner_timeout_seconds", 0.1, kVast, InUnits(settings.runner_timeout, 1s)},
+          {"cancel_timeout_seconds", 0.1, kVast, InUnits(settings.cancel_timeout, 1s)},
+          {"queue_timeout_hours", kTiny, kVast, InUnits(settings.queue_timeout, 1h)},
+          {"max_file_mb", 0.01, 32, InUnits(limits.file_bytes, kMegabyte)},
+          {"max_yaml_depth", 8, 256, InUnits(limits.yaml_depth)},
+          {"max_yaml_values", 100, 1e7, InUnits(limits.yaml_values)},
+          {"max_expression_length", 100, 1e6, InUnits(limits.expression_length)},
+          {"max_expression_depth", 8, 256, InUnits(limits.expression_depth)},
+          {"max_value_mb", kTiny, 256, InUnits(limits.value_bytes, kMegabyte)},
+          {"max_legs", 1, 1e6, InUnits(limits.legs)},
+          {"max_outputs_mb", kTiny, 16, InUnits(limits.outputs_bytes, kMegabyte)},
+          {"max_log_gb", kTiny, kVast, InUnits(limits.log_bytes, kGigabyte)},
+          {"max_request_mb", 0.01, 64, InUnits(settings.max_request_bytes, kMegabyte)},
+          {"max_upload_gb", kTiny, kVast, InUnits(settings.max_upload_bytes, kGigabyte)},
+          {"max_connections", 4, 1e6, InUnits(settings.max_connections)},
+          {"idle_timeout_seconds", 0.1, kVast, InUnits(settings.idle_timeout, 1s)},
+          {"max_failed_logins", 1, kVast, InUnits(settings.max_failed_logins)},
+          {"log_days", kTiny, kVast, InUnits(settings.logs.age, 24h)},
+          {"logs_gb", kTiny, kVast, InUnits(settings.logs.bytes, kGigabyte)},
+          {"artifact_days", kTiny, kVast, InUnits(settings.artifacts.age, 24h)},
+          {"artifacts_gb", kTiny, kVast, InUnits(settings.artifacts.bytes, kGigabyte)},
+          {"cache_idle_days", kTiny, kVast, InUnits(settings.caches.age, 24h)},
+          {"cache_gb", kTiny, kVast, InUnits(settings.caches.bytes, kGigabyte)},
+          {"audit_days", kTiny, kVast, InUnits(settings.audit_age, 24h)},
+          {"sweep_seconds", 0.1, kVast, InUnits(settings.sweep_interval, 1s)}};
+}
+
+}  // namespace
 
 Settings ReadSettings(const std::string& path) {
   using namespace workflow::schema;
-  static const Ptr kSchema = Mapping("the settings file", {{"runner_timeout_seconds", Number()},
-                                                           {"cancel_timeout_seconds", Number()},
-                                                           {"public_url", String()},
-                                                           {"server_url", Word()},
-                                                           {"actions_url", Word()},
-                                                           {"max_upload_gb", Number()},
-                                                           {"cache_gb", Number()},
-                                                           {"cache_idle_days", Number()}});
-  const auto document = workflow::ReadSettingsFile(path, *kSchema);
+  Settings settings;
+  const std::vector<NumberSetting> numbers = NumberSettings(settings);
+  std::vector<workflow::Schema::Property> keys = {
+      {"public_url", String()}, {"server_url", Word()}, {"actions_url", Word()}};
+  for (const NumberSetting& number : numbers) keys.push_back({number.key, Number(number.least, number.most)});
+  const Ptr schema = Mapping("the settings file", std::move(keys));
+  const auto document = workflow::ReadSettingsFile(path, *schema);
+  for (const NumberSetting& number : numbers) {
+    if (const workflow::Node* node = document->root.Find(number.key)) number.assign(node->scalar.ToNumber());
+  }
   workflow::Diagnostics diagnostics;
-  const auto read_number = [&](const char* key, auto assign) {
-    const workflow::Node* node = document->root.Find(key);
-    if (node == nullptr) return;
-    const double number = node->scalar.ToNumber();
-    if (number > 0 && number <= 1e9) return assign(number);
-    diagnostics.Add(node->Fault(fmt::format("'{}' must be above 0 and at most 1000000000", key)));
-  };
   const auto read_url = [&](const char* key, std::string& url, bool may_be_folder) {
     const workflow::Node* node = document->root.Find(key);
     if (node == nullptr || node->text().empty()) return;
@@ -32,15 +78,9 @@ Settings ReadSettings(const std::string& path) {
     while (url.size() > 1 && url.ends_with('/')) url.pop_back();
     if (url.starts_with("http") || (may_be_folder && (url.starts_with('/') || url.find("://") != std::string::npos)))
       return;
-    diagnostics.Add(node->Fault(fmt::format("'{}' must be a URL, such as https://{}", key, url)));
+    diagnostics.Add(node->Fault(fmt::format("'{}' must be a URL that starts with https://{}", key,
+                                            may_be_folder ? ", or a folder that starts with /" : "")));
   };
-  constexpr double kGigabyte = 1 << 30;
-  Settings settings;
-  read_number("runner_timeout_seconds", [&](double seconds) { settings.runner_timeout = FromSeconds(seconds); });
-  read_number("cancel_timeout_seconds", [&](double seconds) { settings.cancel_timeout = FromSeconds(seconds); });
-  read_number("max_upload_gb", [&](double size) { settings.max_upload_bytes = std::llround(size * kGigabyte); });
-  read_number("cache_gb", [&](double size) { settings.cache_bytes = std::llround(size * kGigabyte); });
-  read_number("cache_idle_days", [&](double days) { settings.cache_idle = FromSeconds(days * 86400); });
   read_url("public_url", settings.public_url, false);
   read_url("server_url", settings.server_url, false);
   read_url("actions_url", settings.actions_url, true);

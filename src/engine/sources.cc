@@ -92,25 +92,25 @@ std::string Sources::RegisteredName(const std::string& name) {
               advice.empty() ? fmt::format(": add it with `weft repo add {} URL`", name) : advice);
 }
 
-std::shared_ptr<git::Mirror> Sources::Open(const std::string& name, const std::string& reader,
+std::shared_ptr<git::Mirror> Sources::Open(const std::string& name, const Borrower& borrower,
                                            const git::Credentials& given) {
   if (auto borrowed = FindBorrowed(name)) return borrowed;
   CheckRepositoryName(name);
   const std::optional<store::Repository> registered = store_.Read().FindRepository(name);
   if (!registered) return MirrorOf(git::MakeRemote(settings_.actions_url + "/" + name, given));
   const git::Remote remote{registered->url, ParseJson(keys_.Unseal(registered->credentials))};
-  if (EqualsIgnoreCase(name, reader) || registered->shared || !IsGuarded(remote)) {
+  if (EqualsIgnoreCase(name, borrower.repo) || registered->shared || (borrower.trusted && !IsGuarded(remote))) {
     return MirrorOf(RegisteredIdentity(name, remote.url), remote);
   }
   const bool fits = remote.url.starts_with("http") ? !given.password.empty() : !given.ssh_key.empty();
-  if (fits) return MirrorOf({remote.url, given});
+  if (fits && IsGuarded(remote)) return MirrorOf({remote.url, given});
   throw Error(Error::kDenied,
               "{} is private to its own runs: give the step a 'token' or 'ssh-key', or register it with --shared",
               name);
 }
 
-std::string Sources::Pin(model::RunId run, const std::string& reader, const std::string& name, const std::string& ref) {
-  const std::shared_ptr<git::Mirror> mirror = Open(name, reader);
+std::string Sources::Pin(model::RunId run, const Borrower& borrower, const std::string& name, const std::string& ref) {
+  const std::shared_ptr<git::Mirror> mirror = Open(name, borrower);
   if (IsCommitId(ref)) return mirror->Resolve(ref).sha;
   if (const auto pinned = store_.Read().FindPin(run, name, ref)) return pinned->sha;
   store::Pin pin{run, name, ref};
@@ -138,10 +138,10 @@ protocol::SourceReply Sources::Serve(const Grant& grant, const protocol::SourceR
   if (request.submodule.size() > kDeepestSubmodule) {
     throw Error(Error::kInvalid, "submodules are nested past the limit of {} levels", kDeepestSubmodule);
   }
-  std::shared_ptr<git::Mirror> mirror = Open(name, own, request.credentials);
+  std::shared_ptr<git::Mirror> mirror = Open(name, grant.borrower, request.credentials);
   const bool runs_commit = EqualsIgnoreCase(name, own) && request.ref.empty();
-  git::Revision revision =
-      runs_commit ? git::Revision{grant.origin.sha, grant.origin.ref} : mirror->Resolve(request.ref);
+  git::Revision revision = mirror->Resolve(runs_commit ? grant.origin.sha : request.ref);
+  if (runs_commit) revision.ref = grant.origin.ref;
   // The daemon reads each URL from the commit itself, so a job cannot make it fetch just anything.
   for (const std::string& path : request.submodule) {
     const std::vector<git::Submodule> submodules = mirror->Submodules(revision.sha);
@@ -155,7 +155,7 @@ protocol::SourceReply Sources::Serve(const Grant& grant, const protocol::SourceR
   git::PackRequest pack = request.pack;
   pack.sha = revision.sha;
   pack.ref = revision.ref;
-  return {mirror->remote().url, revision, mirror->Submodules(revision.sha), mirror->MakePack(pack)};
+  return {mirror->remote().url, revision, mirror->Submodules(revision.sha), mirror->MakePack(pack), mirror->borrowed()};
 }
 
 }  // namespace weft::engine

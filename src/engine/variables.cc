@@ -19,6 +19,8 @@ void Variables::Set(store::Variable variable) {
   if (variable.value.size() > kMaxVariableBytes) {
     throw Error(Error::kTooLarge, "the value is larger than the limit of {}", FormatBytes(kMaxVariableBytes));
   }
+  if (variable.value.find('\0') != std::string::npos)
+    throw Error(Error::kInvalid, "the value is not text: pipe it through base64 first");
   variable.name = ToUpper(variable.name);
   variable.updated_at = Now();
   if (variable.secret) variable.value = keys_.Seal(variable.value);

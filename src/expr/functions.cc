@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/base/unicode.h"
 
@@ -173,8 +174,9 @@ const Function& FindFunction(const Token& name, size_t arguments, const Vocabula
 }
 
 void AppendWithinLimit(std::string& text, std::string_view more) {
-  if (text.size() + more.size() > kMaxValueBytes) {
-    throw Error(Error::kTooLarge, "an expression's value is larger than the limit of {}", FormatBytes(kMaxValueBytes));
+  if (const size_t most = CurrentLimits().value_bytes; text.size() + more.size() > most) {
+    throw Error(Error::kTooLarge, "an expression's value is larger than the limit of {} ('max_value_mb')",
+                FormatBytes(most));
   }
   text += more;
 }

@@ -35,7 +35,7 @@ struct Function {
 /// Throws SyntaxError unless `name` may be called here with that many arguments.
 const Function& FindFunction(const Token& name, size_t arguments, const Vocabulary& vocabulary);
 
-/// Appends, or throws if that would pass kMaxValueBytes.
+/// Appends, or throws if that would pass the limit on values.
 void AppendWithinLimit(std::string& text, std::string_view more);
 
 }  // namespace weft::expr

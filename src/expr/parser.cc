@@ -5,6 +5,7 @@
 #include "expr/functions.h"
 #include "expr/lexer.h"
 #include "expr/term.h"
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/base/unicode.h"
 
@@ -66,9 +67,10 @@ class Parser {
   }
 
   int Deeper(int depth) const {
-    if (depth >= kMaxExpressionDepth) {
-      throw SyntaxError(Peek().offset,
-                        fmt::format("the expression is nested past the limit of {} levels", kMaxExpressionDepth));
+    if (const int most = CurrentLimits().expression_depth; depth >= most) {
+      throw SyntaxError(
+          Peek().offset,
+          fmt::format("the expression is nested past the limit of {} levels ('max_expression_depth')", most));
     }
     return depth + 1;
   }
@@ -165,8 +167,9 @@ class Parser {
 }  // namespace
 
 Term ParseTerm(std::string_view text, const Vocabulary& vocabulary) {
-  if (CountCharacters(text) > kMaxExpressionLength) {
-    throw SyntaxError(0, fmt::format("the expression is longer than the limit of {} characters", kMaxExpressionLength));
+  if (const size_t most = CurrentLimits().expression_length; CountCharacters(text) > most) {
+    throw SyntaxError(
+        0, fmt::format("the expression is longer than the limit of {} characters ('max_expression_length')", most));
   }
   return Parser(text, vocabulary).ParseAll();
 }

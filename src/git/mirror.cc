@@ -149,6 +149,8 @@ Revision Mirror::Resolve(const std::string& ref) {
   throw Error(Error::kNotFound, "{} has no branch, tag or commit '{}'; check the name, or push it", remote().url, ref);
 }
 
+bool Mirror::borrowed() const { return !impl_->checkout.empty(); }
+
 void Mirror::Probe() { ListRemote(impl_->Open().get(), remote()); }
 
 std::string Mirror::DefaultBranch() const {

@@ -46,6 +46,9 @@ std::string WorkTreeConfig(const CheckoutOptions& options, const SparseRules& sp
     text += FormatSection("remote", "origin",
                           {{"url", options.origin_url}, {"fetch", "+refs/heads/*:refs/remotes/origin/*"}});
   }
+  if (options.refuse_pushes) {
+    text += FormatSection("url", "/weft run never pushes to your checkout", {{"pushInsteadOf", options.origin_url}});
+  }
   if (const std::string branch = BranchName(options.revision.ref); !branch.empty()) {
     text += FormatSection("branch", branch, {{"remote", "origin"}, {"merge", options.revision.ref}});
   }

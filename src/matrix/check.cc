@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "matrix/rules.h"
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/matrix/plan.h"
 #include "weft/workflow/evaluate.h"
@@ -35,8 +36,10 @@ void CheckMatrices(const workflow::Workflow& workflow, Diagnostics& diagnostics)
     } catch (const workflow::InvalidFile& fault) {
       for (const workflow::Diagnostic& diagnostic : fault.diagnostics()) diagnostics.Add(diagnostic);
     }
-    if (legs <= kMaxLegs) continue;
-    return diagnostics.Add(node->Fault(fmt::format("with this matrix the file passes the limit of {} legs", kMaxLegs)));
+    const size_t most = CurrentLimits().legs;
+    if (legs <= most) continue;
+    return diagnostics.Add(
+        node->Fault(fmt::format("with this matrix the file passes the limit of {} legs ('max_legs')", most)));
   }
 }
 

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "matrix/rules.h"
+#include "weft/base/limits.h"
 #include "weft/workflow/evaluate.h"
 
 namespace weft::matrix {
@@ -75,10 +76,10 @@ class Budget {
   explicit Budget(const workflow::Node& source) : source_(source) {}
 
   void Spend(size_t values) {
-    constexpr size_t kMostValues = 40 * kMaxLegs;
+    const size_t most = 40 * CurrentLimits().legs;
     spent_ += values;
-    if (spent_ > kMostValues)
-      source_.Fail(fmt::format("this matrix sets more than the limit of {} values", kMostValues));
+    if (spent_ > most)
+      source_.Fail(fmt::format("this matrix sets more than the limit of {} values (40 times 'max_legs')", most));
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "weft/matrix/expansion.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "weft/base/text.h"
 #include "weft/matrix/legs.h"
@@ -83,7 +84,7 @@ std::vector<Leg> Expand(const workflow::Job& job, const expr::Context& context) 
             .index = static_cast<int>(legs.size()),
             .total = static_cast<int>(combinations.size()),
             .fail_fast = fail_fast.is_null() || fail_fast.Truthy(),
-            .max_parallel = max_parallel >= 1 ? static_cast<int>(std::min<double>(max_parallel, kMaxLegs)) : 0};
+            .max_parallel = max_parallel >= 1 ? static_cast<int>(std::min<double>(max_parallel, INT_MAX)) : 0};
     leg.AddTo(leg_context);
     try {
       EvaluateLeg(job, combination, leg_context, leg);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 
 namespace weft::matrix {
@@ -53,8 +54,10 @@ size_t CheckMatrix(const expr::Value& matrix, const Node& node, workflow::Diagno
   const size_t included = matrix["include"].items().size();
   if (axes.empty() && included == 0) diagnostics.Add(node.Fault("a matrix needs an axis or an 'include' entry"));
   const double legs = axes.empty() ? static_cast<double>(included) : product;
-  if (legs <= kMaxLegs) return static_cast<size_t>(legs);
-  diagnostics.Add(node.Fault(fmt::format("this matrix has {:.15g} legs, past the limit of {}", legs, kMaxLegs)));
+  const size_t most = CurrentLimits().legs;
+  if (legs <= static_cast<double>(most)) return static_cast<size_t>(legs);
+  diagnostics.Add(
+      node.Fault(fmt::format("this matrix has {:.15g} legs, past the limit of {} ('max_legs')", legs, most)));
   return 0;
 }
 

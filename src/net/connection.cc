@@ -151,7 +151,7 @@ void Connection::TakeBody() {
   try {
     error = parser_->TakeBody(*stream_, callbacks_.sink);
   } catch (const Error& refusal) {
-    return Refuse(refusal.kind() == Error::kTooLarge ? 413 : 507, refusal.what());
+    return Refuse(StatusOf(refusal.kind()), refusal.what());
   }
   if (error) return Refuse(400, "the request's body is not valid HTTP: " + error.message());
   if (!parser_->is_done()) return ReadMore(kBulkBytes);

@@ -46,7 +46,7 @@ class ServerExchange final : public Exchange, public std::enable_shared_from_thi
     try {
       output = std::make_shared<Descriptor>(OpenFile(file, O_WRONLY | O_CREAT | O_TRUNC));
     } catch (const Error& error) {
-      return Respond(Refusal(507, error.what()));
+      return Respond(Refusal(error.kind() == Error::kFull ? 507 : 500, error.what()));
     }
     const auto write = [output, file](std::string_view bytes) { WriteAll(output->get(), bytes, file); };
     Read(*connection, limit, write, std::move(done));

@@ -121,6 +121,8 @@ Error Route::Unreachable(std::string_view cause) const {
   return {Error::kUnavailable, "cannot reach {}{}: {}", url, way, cause};
 }
 
+std::string HostOf(const std::string& url) { return Route({url}).address.host; }
+
 bool ParseTarget(std::string_view target, Request& request) {
   const std::string escaped = EscapeStrays(target);
   if (!urls::make_pct_string_view(escaped)) return false;

@@ -21,6 +21,14 @@ auto* CargoOf(T& message) {
   }
 }
 
+void CheckChunk(const std::optional<model::LogChunk>& chunk) {
+  constexpr int64_t kMostLines = int64_t{1} << 48;
+  if (!chunk ||
+      (chunk->first_line >= 0 && chunk->first_line < kMostLines && chunk->lines > 0 && chunk->lines < kMostLines))
+    return;
+  throw Error(Error::kInvalid, "a log chunk has impossible line numbers");
+}
+
 }  // namespace
 
 std::string Encode(const Message& message) {
@@ -48,6 +56,8 @@ Message Decode(std::string_view bytes) {
       throw Error(Error::kInvalid, "a malformed '{}' message: {}", type, error.what());
     }
   });
+  if (const auto* report = std::get_if<Report>(&message)) CheckChunk(report->log);
+  if (const auto* finish = std::get_if<Finish>(&message)) CheckChunk(finish->report.log);
   return message;
 }
 

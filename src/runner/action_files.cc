@@ -10,8 +10,9 @@ using workflow::Uses;
 
 // A slot keeps a tree for each ref, and resets it for each job: an action may write into its own folder.
 Path FetchRepository(Job& job, model::Origin& origin, const std::function<Urge()>& urge) {
-  Path folder =
-      job.folders.actions / origin.repo / net::EncodeComponent(origin.ref.empty() ? "commit" : "@" + origin.ref);
+  // No '%' may be in the name: scripts put it into formats and URLs.
+  Path folder = job.folders.actions / origin.repo /
+                ReplaceAll(net::EncodeComponent(origin.ref.empty() ? "commit+" : origin.ref), "%", "+");
   if (!IsWithin(folder, job.folders.actions)) throw Error(Error::kInvalid, "'{}' is no repository", origin.repo);
   const auto fetched = job.fetched_repositories.find(folder);
   if (fetched != job.fetched_repositories.end()) {
@@ -19,10 +20,12 @@ Path FetchRepository(Job& job, model::Origin& origin, const std::function<Urge()
     return folder;
   }
   DaemonClient daemon(job, urge);
+  if (!std::filesystem::exists(folder)) job.reporter.Log(fmt::format("Fetching {}@{}", origin.repo, origin.ref));
   if (origin.sha.empty())
     origin.sha = daemon.Ask("POST", "/pin", protocol::SourceRequest{origin.repo, origin.ref}).at("sha");
   MakeFolders(folder);
   FillTree(job, daemon, folder, {origin.repo, origin.sha}, {});
+  std::filesystem::last_write_time(folder, std::filesystem::file_time_type::clock::now());  // for retention
   job.reporter.Log(fmt::format("Using {}@{} at {}", origin.repo, origin.ref, origin.sha));
   job.fetched_repositories[folder] = origin.sha;
   return folder;
@@ -34,8 +37,8 @@ std::shared_ptr<const workflow::Action> ReadMetadata(Job& job, const LoadedActio
     const Path file = action.folder / name;
     if (!std::filesystem::is_regular_file(file)) continue;
     // Steps point into what was parsed, and an earlier step may have rewritten the file.
-    const std::string text = file.has_extension() ? ReadFile(file, workflow::kMaxFileBytes)
-                                                  : fmt::format("runs: {{using: docker, image: {}}}", name);
+    const std::string text =
+        file.has_extension() ? workflow::ReadYamlBytes(file) : fmt::format("runs: {{using: docker, image: {}}}", name);
     auto& parsed = job.parsed_actions[{file, text}];
     if (!parsed) parsed = workflow::ReadAction((Path(shown) / name).lexically_normal(), text);
     return parsed;

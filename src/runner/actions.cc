@@ -28,8 +28,23 @@ expr::Object ActionInputs(const StepRun& run, const Action* action) {
 void WarnOfUndeclared(const StepRun& run, const Action& action) {
   std::vector<std::string> declared;
   for (const workflow::Entry& input : EntriesOf(action.inputs)) declared.push_back(input.key.text());
+  for (const workflow::Entry& input : EntriesOf(action.inputs)) {
+    const std::string advice = TextOf(input.value.Find("deprecationMessage"));
+    if (advice.empty() || Find(run.step->with, input.key.text()) == nullptr) continue;
+    run.Warn(fmt::format("The input '{}' is deprecated: {}", input.key.text(), advice));
+  }
   if (action.kind == Action::kDocker) declared.insert(declared.end(), {"args", "entrypoint"});
   WarnOfUnknownInputs(run, declared);
+}
+
+// Node.js takes one file of further authorities, and the daemon's own certificate has to join any that are there.
+Path WriteAuthorities(const StepRun& run) {
+  std::string others = (*run.context.values.Find("env"))["NODE_EXTRA_CA_CERTS"].text();
+  if (others.empty() && run.job.slot.inherited.contains("NODE_EXTRA_CA_CERTS"))
+    others = run.job.slot.inherited.at("NODE_EXTRA_CA_CERTS");
+  Path file = run.job.NewFile(".pem");
+  WriteFile(file, run.job.assignment.certificate + (std::filesystem::is_regular_file(others) ? ReadFile(others) : ""));
+  return file;
 }
 
 // What a JavaScript or Docker action finds in its environment.
@@ -41,10 +56,35 @@ Environment ActionVariables(StepRun& run, const expr::Object& inputs) {
                            {"ACTIONS_RESULTS_URL", url},
                            {"ACTIONS_CACHE_URL", url},
                            {"ACTIONS_CACHE_SERVICE_V2", "true"}};
+  if (!job.assignment.certificate.empty() && url.starts_with("https:"))
+    variables["NODE_EXTRA_CA_CERTS"] = WriteAuthorities(run);
   for (const auto& [name, value] : inputs) variables["INPUT_" + ToUpper(ReplaceAll(name, " ", "_"))] = value.ToString();
   const std::lock_guard lock(job.mutex);
   for (const auto& [name, value] : job.action_states[run.key]) variables["STATE_" + name] = value.text();
   return variables;
+}
+
+// An action on too old a Node.js may pass and yet leave its work undone.
+void WarnOfOldNode(StepRun& run, const std::string& node, const std::string& runtime) {
+  const std::lock_guard lock(run.job.actions_mutex);
+  std::string& version = run.job.slot.node_version;
+  if (version.empty())
+    RunProcess({{node, "--version"}, run.job.slot.inherited}, {[&](std::string_view bytes) { version += bytes; }});
+  if (!version.starts_with('v') ||
+      ParseInteger(version.substr(1, version.find('.') - 1)) >= ParseInteger(runtime.substr(4)))
+    return;
+  if (!run.job.outdated_runtimes.insert(runtime).second) return;
+  run.Warn(fmt::format(
+      "This action is for {}, and runs on Node.js {}: name a newer one under 'node' in the runner's settings.", runtime,
+      Trim(version)));
+}
+
+bool LacksForgeToken(const StepRun& run, const Action& action) {
+  return (*run.job.contexts.Find("github"))["token"].text().empty() &&
+         std::ranges::any_of(EntriesOf(action.inputs), [&](const workflow::Entry& input) {
+           return Find(run.step->with, input.key.text()) == nullptr &&
+                  TextOf(input.value.Find("default")).find("github.token") != std::string::npos;
+         });
 }
 
 void RunJavaScript(StepRun& run, const LoadedAction& action, const std::string& script) {
@@ -61,9 +101,17 @@ void RunJavaScript(StepRun& run, const LoadedAction& action, const std::string& 
                     "one under 'node' in the runner's settings",
                     action.metadata->runtime, job.slot.setup.runner_name));
   }
+  if (words[0] == node && named == job.slot.setup.settings.node.end() && !job.containers->holds_job())
+    WarnOfOldNode(run, node, action.metadata->runtime);
   words.push_back(action.folder / script);
-  RunInJob(run, std::move(words), job.folders.workspace,
-           ActionVariables(run, ActionInputs(run, action.metadata.get())));
+  try {
+    RunInJob(run, std::move(words), job.folders.workspace,
+             ActionVariables(run, ActionInputs(run, action.metadata.get())));
+  } catch (const StepFailed&) {
+    if (LacksForgeToken(run, *action.metadata))
+      run.Log("This action was given no token: github.token is empty unless there is a secret named GITHUB_TOKEN.");
+    throw;
+  }
 }
 
 void RunDocker(StepRun& run, const LoadedAction& action, const std::string& entrypoint) {

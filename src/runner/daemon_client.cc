@@ -7,7 +7,9 @@
 namespace weft::runner {
 
 DaemonClient::DaemonClient(Job& job, std::function<Urge()> urge)
-    : job_(job), urge_(std::move(urge)), client_({job.slot.setup.daemon_url, job.assignment.token}) {}
+    : job_(job),
+      urge_(std::move(urge)),
+      client_({job.slot.setup.daemon_url, job.assignment.token, job.slot.setup.daemon_pin}) {}
 
 net::Reply DaemonClient::Send(net::Call call, const std::function<void()>& prepare) {
   call.target.insert(0, protocol::kJobRoutes);
@@ -18,6 +20,10 @@ net::Reply DaemonClient::Send(net::Call call, const std::function<void()>& prepa
     net::Reply reply;
     try {
       reply = client_.Send(call);
+      if (reply.ok()) return reply;
+      // The daemon's own 502 is about a remote. Any other comes from a proxy in front of it, or means "later".
+      if (reply.status != 502 || !Json::parse(reply.body, nullptr, false).contains("message"))
+        throw net::ErrorOf(reply.status, reply.body);
     } catch (const Error& error) {
       if (call.interrupted()) break;
       if (error.kind() != Error::kUnavailable) throw;
@@ -25,8 +31,7 @@ net::Reply DaemonClient::Send(net::Call call, const std::function<void()>& prepa
       std::this_thread::sleep_for(Duration(std::min(50 * (tries + 1), 500)));
       continue;
     }
-    if (!reply.ok()) throw net::ErrorOf(reply.status, reply.body);
-    return reply;
+    throw net::ErrorOf(reply.status, reply.body);
   }
   throw Interrupted();
 }

@@ -12,8 +12,6 @@
 namespace weft::runner {
 namespace {
 
-constexpr size_t kLargestOutputs = 1 << 20;
-
 // A fault outside any step.
 void FailJob(Job& job, const std::string& cause) {
   job.reporter.Annotate({"failure", cause});
@@ -57,9 +55,9 @@ Json EvaluateOutputs(Job& job, const Scope& scope) {
       continue;
     }
     size += value.text().size();
-    if (size > kLargestOutputs) {
+    if (const size_t most = CurrentLimits().outputs_bytes; size > most) {
       job.definition->outputs->Fail(
-          fmt::format("the job's outputs are larger than the limit of {}", FormatBytes(kLargestOutputs)));
+          fmt::format("the job's outputs are larger than the limit of {} ('max_outputs_mb')", FormatBytes(most)));
     }
     outputs[name] = value.text();
   }
@@ -120,7 +118,7 @@ Slot::Slot(SlotSetup given)
 Job::Job(Slot& owner, protocol::Assignment assigned, Reporter::Send send)
     : slot(owner),
       assignment(std::move(assigned)),
-      reporter(assignment.job, assignment.time, std::move(send)),
+      reporter(assignment.job, assignment.time, std::move(send), assignment.limits.log_bytes),
       containers(std::make_unique<Containers>(*this)),
       warm_trees(Path(slot.setup.folder) / "warm") {}
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -32,7 +33,8 @@ struct Slot {
   const Environment inherited;
   const mode_t file_mask;
   workflow::WorkflowPtr workflow;  // the last job's, since legs come in runs
-  std::string container_engine;    // once a job has needed one
+  std::string container_engine;    // these two once a job has needed them
+  std::string node_version;
 };
 
 struct Folders {
@@ -100,11 +102,13 @@ struct Job {
   int file_count = 0;
   std::optional<CommandFiles> spare_files;
   std::vector<ExtraStep> post_steps;
-  std::map<std::string, expr::Object> action_states;  // by StepRun::key
+  std::map<std::string, expr::Object> action_states;              // by StepRun::key
+  std::map<std::string, std::map<std::string, size_t>> ordinals;  // of steps without an id: by kind, and then by key
   std::vector<std::jthread> pipe_readers;
   WarmTrees warm_trees;
 
   std::mutex actions_mutex;
+  std::set<std::string> outdated_runtimes;           // that it has warned of
   std::map<Path, std::string> fetched_repositories;  // their folders and commits
   std::map<std::pair<Path, std::string>, std::shared_ptr<const workflow::Action>> parsed_actions;  // by file and text
 };

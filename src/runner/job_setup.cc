@@ -91,7 +91,8 @@ std::shared_ptr<Scope> SetUpJob(Job& job) {
   for (const auto& [name, secret] : given["secrets"].members()) job.reporter.AddSecret(secret.ToString());
   job.contexts = given.members();
   job.debug = EqualsIgnoreCase(given["vars"]["ACTIONS_STEP_DEBUG"].text(), "true");
-  job.confined = job.slot.setup.confine_hosted_jobs && AsksForHostedMachine(job);
+  job.confined = job.slot.setup.enclosure == SlotSetup::kSandbox ||
+                 (job.slot.setup.confine_hosted_jobs && AsksForHostedMachine(job));
   ReadDefinition(job);
   MakeJobFolders(job, given["github"]["repository"].text());
   AddContexts(job);

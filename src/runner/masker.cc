@@ -1,31 +1,37 @@
 #include "runner/masker.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 
+#include "runner/secret_forms.h"
 #include "weft/base/crypto.h"
-#include "weft/base/json.h"
 #include "weft/base/text.h"
-#include "weft/net/http.h"
 
 namespace weft::runner {
 namespace {
 
-// Base64 works in threes, so a secret within longer text has three forms. This is the part of one that the bytes
-// around the secret cannot change.
-std::string Base64Within(std::string_view secret, size_t bytes_before) {
-  const std::string encoded = Base64(std::string(bytes_before, '\0').append(secret));
-  const size_t first = (bytes_before * 8 + 5) / 6;
-  return encoded.substr(first, (bytes_before + secret.size()) * 8 / 6 - first);
+constexpr size_t kNarrowestWrap = 60;  // programs break Base64 after 60, 64 or 76 characters
+constexpr size_t kShortestPiece = 4;
+
+// The length of the longest end of `left` that `right` starts with, or 0 if it is too short to tell.
+size_t Overlap(std::string_view left, std::string_view right) {
+  for (size_t length = std::min(left.size(), right.size()); length >= kShortestPiece; --length) {
+    if (left.ends_with(right.substr(0, length))) return length;
+  }
+  return 0;
 }
 
-std::string EscapeXml(std::string_view text) {
-  std::string escaped(text);
-  for (const auto& [from, to] :
-       {std::pair("&", "&amp;"), {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&apos;"}}) {
-    escaped = ReplaceAll(escaped, from, to);
-  }
-  return escaped;
+// The Base64 that a line ends with, if that is all of the line or is as long as a wrapped one.
+std::string_view Base64AtEnd(std::string_view line) {
+  constexpr size_t kWidestWrap = 200;
+  line = Trim(line);
+  if (line.size() > kWidestWrap) return {};
+  const auto other = std::find_if(line.rbegin(), line.rend(), [](unsigned char c) {
+    return std::isalnum(c) == 0 && c != '+' && c != '/' && c != '=';
+  });
+  const std::string_view run(other.base(), line.end());
+  return run.size() == line.size() || run.size() >= kNarrowestWrap ? run : std::string_view();
 }
 
 }  // namespace
@@ -39,22 +45,28 @@ void Masker::AddLines(std::string_view text) {
 
 void Masker::Add(std::string_view secret) {
   if (Trim(secret).empty()) return;
-  const std::string json = DumpJson(secret);
-  for (const std::string& form :
-       {std::string(secret), json.substr(1, json.size() - 2), net::EncodeComponent(secret), EscapeXml(secret),
-        ReplaceAll(secret, "'", "'\\''"), ReplaceAll(secret, "'", "''"), Base64(secret)}) {
+  AddLines(secret);
+  AddLines(Base64(secret));
+  for (const std::string& form : EscapedForms(secret)) AddLines(form);
+  for (std::string& form : Base64Forms(secret)) {
     AddLines(form);
+    base64_forms_.insert(std::move(form));
   }
-  constexpr size_t kShortestEncoded = 6;  // a shorter piece would turn up by chance
-  for (size_t before = 0; before < 3; ++before) {
-    const std::string encoded = Base64Within(secret, before);
-    if (encoded.size() >= kShortestEncoded) AddLines(encoded);
-  }
-  // The base64 program breaks its lines after 76 characters.
-  const std::string whole = Base64Within(secret, 0);
-  constexpr size_t kWrap = 76;
-  for (size_t start = 0; whole.size() > kWrap && start + kShortestEncoded <= whole.size(); start += kWrap) {
-    AddLines(whole.substr(start, kWrap));
+}
+
+// Each line is judged alone, since the next may not have come yet.
+void Masker::FindWrappedBase64(std::string_view text, std::vector<std::pair<size_t, size_t>>& spans) const {
+  for (std::string_view rest = text; !rest.empty() && !base64_forms_.empty();) {
+    const std::string_view run = Base64AtEnd(TakeLine(rest));
+    if (run.size() < kShortestPiece) continue;
+    const size_t start = run.data() - text.data();
+    const size_t end = start + run.size();
+    for (const std::string& form : base64_forms_) {
+      if (const size_t tail = Overlap(form, run)) spans.emplace_back(start, start + tail);
+      if (run.size() < kNarrowestWrap) continue;
+      if (const size_t head = Overlap(run, form)) spans.emplace_back(end - head, end);
+      if (memmem(form.data(), form.size(), run.data(), run.size()) != nullptr) spans.emplace_back(start, end);
+    }
   }
 }
 
@@ -69,6 +81,7 @@ std::vector<std::pair<size_t, size_t>> Masker::Spans(std::string_view text) cons
       ++from;
     }
   }
+  FindWrappedBase64(text, spans);
   std::ranges::sort(spans);
   std::vector<std::pair<size_t, size_t>> merged;
   for (const auto& span : spans) {

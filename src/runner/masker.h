@@ -25,9 +25,11 @@ class Masker {
 
  private:
   void AddLines(std::string_view text);
+  void FindWrappedBase64(std::string_view text, std::vector<std::pair<size_t, size_t>>& spans) const;
   std::vector<std::pair<size_t, size_t>> Spans(std::string_view text) const;
 
   std::set<std::string> forms_;
+  std::set<std::string> base64_forms_;
   size_t longest_ = 0;
 };
 

@@ -4,12 +4,14 @@
 #include <cstring>
 
 #include "weft/base/compression.h"
+#include "weft/base/text.h"
 #include "weft/base/unicode.h"
 
 namespace weft::runner {
 namespace {
 
 constexpr size_t kFullChunk = 1 << 20;
+constexpr size_t kKeptTail = 64 << 10;
 constexpr size_t kMostAnnotations = 200;
 constexpr size_t kLongestAnnotation = 4096;
 constexpr size_t kLongestStepName = 300;
@@ -39,6 +41,11 @@ bool Reporter::Reveals(std::string_view text) const {
   return masker_.Finds(text);
 }
 
+std::string Reporter::Masked(std::string_view text) const {
+  const std::lock_guard lock(mutex_);
+  return masker_.Apply(text);
+}
+
 size_t Reporter::SafeCut(std::string_view text) const {
   const std::lock_guard lock(mutex_);
   return masker_.SafeCut(text);
@@ -46,7 +53,31 @@ size_t Reporter::SafeCut(std::string_view text) const {
 
 void Reporter::Log(std::string_view lines) {
   const std::lock_guard lock(mutex_);
-  masker_.empty() ? Append(lines) : Append(masker_.Apply(lines));
+  masker_.empty() ? AppendWithinLimit(lines) : AppendWithinLimit(masker_.Apply(lines));
+}
+
+void Reporter::AppendWithinLimit(std::string_view lines) {
+  const bool was_within = bytes_ <= most_bytes_;
+  bytes_ += std::ssize(lines) + (lines.ends_with('\n') ? 0 : 1);
+  if (bytes_ <= most_bytes_) return Append(lines);
+  if (was_within) {
+    const std::string notice = fmt::format(
+        "The log has passed the limit of {} ('max_log_gb'). From here on it keeps just the end of each step.",
+        FormatBytes(most_bytes_));
+    annotations_.push_back({"warning", notice});
+    Append("##[warning]" + notice);
+  }
+  tail_.append(lines).append(lines.ends_with('\n') ? "" : "\n");
+  if (tail_.size() <= 2 * kKeptTail) return;
+  const size_t cut = tail_.find('\n', tail_.size() - kKeptTail) + 1;
+  bytes_left_out_ += static_cast<int64_t>(cut);
+  tail_.erase(0, cut);
+}
+
+void Reporter::AppendTail() {
+  if (bytes_left_out_ > 0)
+    Append(fmt::format("##[warning]{} of the log are left out here.", FormatBytes(std::exchange(bytes_left_out_, 0))));
+  if (!tail_.empty()) Append(std::exchange(tail_, {}));
 }
 
 void Reporter::Append(std::string_view lines) {
@@ -112,6 +143,7 @@ void Reporter::StartStep(int number) {
 
 void Reporter::EndStep(int number, model::Conclusion conclusion) {
   const std::lock_guard lock(mutex_);
+  AppendTail();
   model::Step& step = steps_.at(number - 1);
   step.status = model::Status::kCompleted;
   step.conclusion = conclusion;
@@ -141,6 +173,7 @@ void Reporter::Flush() {
 
 void Reporter::Finish(model::Conclusion conclusion, std::string_view reason, Json outputs) {
   const std::lock_guard lock(mutex_);
+  AppendTail();
   finished_ = true;
   send_(protocol::Finish{TakeReport(), conclusion, masker_.Apply(reason), std::move(outputs), std::move(annotations_),
                          masker_.Apply(summary_), now()});

@@ -18,12 +18,15 @@ class Reporter {
   using Send = std::function<void(const protocol::Message&)>;
 
   // `start` is now, by the daemon's clock.
-  Reporter(model::JobId job, Time start, Send send) : job_(job), start_(start), send_(std::move(send)) {}
+  // Past `most_bytes`, the log keeps just the end of each step.
+  Reporter(model::JobId job, Time start, Send send, int64_t most_bytes = Limits().log_bytes)
+      : job_(job), start_(start), send_(std::move(send)), most_bytes_(most_bytes) {}
 
   Time now() const;
 
   void AddSecret(std::string_view secret);
   bool Reveals(std::string_view text) const;
+  std::string Masked(std::string_view text) const;
   size_t SafeCut(std::string_view text) const;
 
   // Whole lines; the last needs no newline.
@@ -43,6 +46,8 @@ class Reporter {
   void Finish(model::Conclusion conclusion, std::string_view reason, Json outputs);
 
  private:
+  void AppendWithinLimit(std::string_view lines);
+  void AppendTail();
   void Append(std::string_view lines);
   protocol::Report TakeReport();
   int64_t LineCount() const { return chunk_.first_line + chunk_.lines; }
@@ -51,11 +56,15 @@ class Reporter {
   const Time start_;
   const std::chrono::steady_clock::time_point steady_start_ = std::chrono::steady_clock::now();
   const Send send_;
+  const int64_t most_bytes_;
 
   mutable std::mutex mutex_;
   Masker masker_;
   std::string text_;  // of `chunk_`, before it is compressed
   model::LogChunk chunk_;
+  int64_t bytes_ = 0;
+  std::string tail_;  // the latest of what is past the limit
+  int64_t bytes_left_out_ = 0;
   std::vector<model::Step> steps_;
   bool steps_changed_ = false;
   std::vector<model::Annotation> annotations_;

@@ -3,73 +3,86 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
-#include <deque>
-#include <set>
+#include <cstring>
 
 #include <spdlog/spdlog.h>
 
+#include "runner/outbox.h"
 #include "runner/slots.h"
 #include "weft/base/crypto.h"
 #include "weft/base/overloaded.h"
 #include "weft/base/text.h"
-#include "weft/base/unicode.h"
 
 namespace weft::runner {
 namespace {
 
-constexpr size_t kMostUnacknowledgedBytes = 32 << 20;
 constexpr Duration kFirstRedial(50);
 constexpr Duration kSlowestRedial(1000);
 constexpr Duration kAbortPatience(3000);
+constexpr Duration kChoreInterval(500);
+constexpr std::string_view kDraining = "is draining";
+
+Options Completed(Options options) {
+  MakePrivateFolder(options.work);
+  options.work = std::filesystem::canonical(options.work);
+  for (const std::string& label : MachineLabels()) {
+    const auto same = [&](const std::string& other) { return EqualsIgnoreCase(other, label); };
+    if (std::ranges::none_of(options.labels, same)) options.labels.push_back(label);
+  }
+  return options;
+}
 
 Descriptor LockWorkFolder(const Path& folder) {
-  MakePrivateFolder(folder);
   std::optional<Descriptor> lock = TryLockFolder(folder);
   if (lock) return std::move(*lock);
   throw Error(Error::kConflict, "another runner is using the work folder {}: give this one its own --name or --work",
               folder.string());
 }
 
+// Jobs run as this user, and could otherwise read the token out of /proc.
+void HideToken() {
+  prctl(PR_SET_DUMPABLE, 0);
+  if (char* token = std::getenv("WEFT_TOKEN")) std::memset(token, 0, std::strlen(token));
+}
+
 }  // namespace
 
 struct Runner::Impl {
-  struct Unacknowledged {
-    model::JobId job;
-    std::string message;
-    bool is_last;
-  };
-
   Impl(net::Loop& loop, Options given)
-      : options(std::move(given)),
+      : options(Completed(std::move(given))),
         lock(LockWorkFolder(options.work)),
+        outbox(options.work / "spool"),
+        housekeeping(options.work, options.settings),
         dialer(loop, options.daemon),
-        slots(loop, options,
-              [this](model::JobId job, std::string message, bool is_last) {
-                Report({job, std::move(message), is_last});
-              }),
+        slots(
+            loop, options, housekeeping,
+            [this](model::JobId job, std::string message, bool is_last) { Report(job, std::move(message), is_last); }),
         timer(loop),
+        chore_timer(loop),
         abort_timer(loop) {
-    prctl(PR_SET_DUMPABLE, 0);  // jobs run as this user, and could otherwise read the token out of /proc
-    for (const std::string& label : MachineLabels()) {
-      const auto same = [&](const std::string& other) { return EqualsIgnoreCase(other, label); };
-      if (std::ranges::none_of(options.labels, same)) options.labels.push_back(label);
-    }
+    HideToken();
+    DoChores();
     Dial();
   }
 
   void Dial() {
     dialer.Dial(protocol::kConnectPath, [this](net::Dialer::Outcome outcome) {
       if (const Error* error = std::get_if<Error>(&outcome)) {
-        return error->kind() == Error::kUnavailable ? Redial(error->what()) : Halt(*error);
+        // Whatever stands at the daemon's address during an upgrade is no reason to kill builds.
+        const bool passing = error->kind() == Error::kUnavailable || (ever_welcomed && error->kind() != Error::kDenied);
+        return passing ? Redial(error->what()) : Halt(*error);
       }
       channel = std::get<0>(std::move(outcome));
       channel->Start(
           {[this](const std::string& bytes) { Receive(bytes); }, [this](const std::string& why) { Redial(why); }});
+      told_pause = WhyPaused();
       channel->Send(protocol::Encode(protocol::Hello{.name = options.name,
                                                      .session = session,
                                                      .labels = options.labels,
                                                      .slots = options.slots,
-                                                     .holding = {jobs.begin(), jobs.end()}}));
+                                                     .holding = {outbox.jobs().begin(), outbox.jobs().end()},
+                                                     .daemon = outbox.creditor(),
+                                                     .pause = told_pause}));
       silent_beats = 0;
       Beat();
     });
@@ -79,6 +92,7 @@ struct Runner::Impl {
     if (redial_pause == kFirstRedial) spdlog::warn("out of touch with the daemon, and trying again: {}", why);
     channel.reset();
     welcomed = false;
+    Forward();
     timer.Start(std::exchange(redial_pause, std::min(redial_pause * 2, kSlowestRedial)), [this] { Dial(); });
     StopIfDone();
   }
@@ -98,75 +112,122 @@ struct Runner::Impl {
     } catch (const Error& error) {
       return Redial(error.what());
     }
-    std::visit(
-        Overloaded{[&](const protocol::Welcome& welcome) { Join(welcome); },
-                   [&](const protocol::Refusal& refusal) { Halt(Error(Error::kConflict, "{}", refusal.message)); },
-                   [&](const protocol::Assignment& assignment) {
-                     if (!jobs.insert(assignment.job).second) return;
-                     spdlog::info("job {} started: {}", assignment.job, SafeName(assignment.key));
-                     slots.Start(assignment.job, bytes);
-                     if (aborting) Abort();
-                   },
-                   [&](const protocol::Stop& stop) { slots.Stop(stop); },
-                   [&](const protocol::Acknowledge& stored) { Forget(stored.count); },
-                   [&](const protocol::Drain&) {
-                     drain_confirmed = true;
-                     StopIfDone();
-                   },
-                   [](const auto& /*needs no answer*/) {}},
-        message);
+    std::visit(Overloaded{[&](const protocol::Welcome& welcome) { Join(welcome); },
+                          [&](const protocol::Refusal& refusal) {
+                            refusal.drop_jobs ? DropJobs(refusal.message)
+                                              : Halt(Error(Error::kConflict, "{}", refusal.message));
+                          },
+                          [&](const protocol::Assignment& assignment) {
+                            if (!outbox.Take(assignment.job)) return;
+                            spdlog::info("job {} started: {}", assignment.job, assignment.key);
+                            slots.Start(assignment, bytes);
+                            if (aborting) Abort();
+                          },
+                          [&](const protocol::Stop& stop) { slots.Stop(stop); },
+                          [&](const protocol::Acknowledge& stored) {
+                            outbox.Acknowledge(stored.count);
+                            Forward();
+                            StopIfDone();
+                          },
+                          [&](const protocol::Pause& echo) {
+                            drain_confirmed = echo.why == kDraining;
+                            StopIfDone();
+                          },
+                          [](const auto& /*needs no answer*/) {}},
+               message);
   }
 
   void Join(const protocol::Welcome& welcome) {
     spdlog::info("'{}' joined {} with {}: {}", options.name, options.daemon.url, Count(options.slots, "slot"),
                  fmt::join(options.labels, ", "));
-    welcomed = true;
+    welcomed = ever_welcomed = true;
     drain_confirmed = false;
     timeout = welcome.timeout;
     redial_pause = kFirstRedial;
-    if (draining) channel->Send(protocol::Encode(protocol::Drain{}));
-    for (const Unacknowledged& kept : outbox) channel->Send(kept.message);
+    outbox.SetInstance(welcome.instance);
+    outbox.Rewind();
+    if (draining) told_pause.clear();  // for the echo that follows any job that is sent again
+    TellPause();
     Beat();
+    Forward();
     if (options.on_joined) options.on_joined();
   }
 
-  void Report(Unacknowledged report) {
-    if (welcomed) channel->Send(report.message);
-    outbox_bytes += report.message.size();
-    outbox.push_back(std::move(report));
-    slots.SetPaused(!aborting && outbox_bytes > kMostUnacknowledgedBytes);
+  // Those that still run are written off at a later try.
+  void DropJobs(const std::string& why) {
+    spdlog::warn("dropping {}: {}", Count(std::ssize(outbox.jobs()), "job"), why);
+    for (const model::JobId job : std::set(outbox.jobs())) slots.Stop({job, true});
+    outbox.WriteOff();
+    Redial(why);
   }
 
-  void Forget(int count) {
-    for (; count > 0 && !outbox.empty(); --count, outbox.pop_front()) {
-      outbox_bytes -= outbox.front().message.size();
-      if (outbox.front().is_last) jobs.erase(outbox.front().job);
+  void Report(model::JobId job, std::string message, bool is_last) {
+    outbox.Add(job, std::move(message), is_last);
+    if (is_last) CheckDisk();  // before the daemon hears of a free slot
+    Forward();
+  }
+
+  void Forward() {
+    if (!welcomed) outbox.Spool();
+    try {
+      while (auto message = welcomed ? outbox.Next() : std::nullopt) channel->Send(std::move(*message));
+    } catch (const Error& error) {
+      return Halt(error);
     }
-    slots.SetPaused(!aborting && outbox_bytes > kMostUnacknowledgedBytes);
-    StopIfDone();
+    slots.SetPaused(!aborting && outbox.overflowing());
+  }
+
+  void DoChores() {
+    // A daemon that is there and does not acknowledge is as good as away.
+    if (std::exchange(acknowledged_before, outbox.acknowledged()) == outbox.acknowledged()) outbox.Spool();
+    Forward();
+    CheckDisk();
+    housekeeping.SweepIfDue();
+    chore_timer.Start(kChoreInterval, [this] { DoChores(); });
+  }
+
+  void CheckDisk() {
+    try {
+      CheckRoom(options.work);
+      if (std::exchange(disk_full, false)) spdlog::info("there is room on the disk again");
+    } catch (const Error& error) {
+      if (std::exchange(disk_full, true)) return;
+      spdlog::error("taking no jobs for now: {}", error.what());
+      housekeeping.MakeRoom();
+    }
+    TellPause();
+  }
+
+  std::string WhyPaused() const { return std::string(draining ? kDraining : disk_full ? "its disk is full" : ""); }
+
+  void TellPause() {
+    if (welcomed && std::exchange(told_pause, WhyPaused()) != WhyPaused())
+      channel->Send(protocol::Encode(protocol::Pause{told_pause}));
   }
 
   void Drain() {
-    if (!std::exchange(draining, true) && welcomed) channel->Send(protocol::Encode(protocol::Drain{}));
+    draining = true;
+    TellPause();
     StopIfDone();
   }
 
   void Abort() {
     if (!std::exchange(aborting, true)) abort_timer.Start(kAbortPatience, [this] { Halt(std::nullopt); });
     slots.SetPaused(false);
-    for (const model::JobId job : std::set(jobs)) {
+    for (const model::JobId job : std::set(outbox.jobs())) {
       slots.Stop({job, true, fmt::format("The runner '{}' was stopped while it ran this job.", options.name)});
     }
     Drain();
   }
 
   void StopIfDone() {
-    if (draining && jobs.empty() && (drain_confirmed || !welcomed)) Halt(std::nullopt);
+    if (draining && outbox.jobs().empty() && (drain_confirmed || !welcomed)) Halt(std::nullopt);
   }
 
   void Halt(const std::optional<Error>& error) {
     channel.reset();
     welcomed = false;
+    outbox.Spool();
     timer.Cancel();
     abort_timer.Cancel();
     if (options.on_stopped) std::exchange(options.on_stopped, nullptr)(error);
@@ -175,22 +236,25 @@ struct Runner::Impl {
   Options options;
   const Descriptor lock;
   const std::string session = Hex(RandomBytes(8));
+  Outbox outbox;
+  Housekeeping housekeeping;
   net::Dialer dialer;
   Slots slots;
   std::unique_ptr<net::Channel> channel;
   net::Timer timer;  // for the next heartbeat, or the next dial
+  net::Timer chore_timer;
   net::Timer abort_timer;
   Duration timeout = std::chrono::seconds(60);
   Duration redial_pause = kFirstRedial;
   int silent_beats = 0;
+  int64_t acknowledged_before = 0;  // at the last chores
+  std::string told_pause;
   bool welcomed = false;
+  bool ever_welcomed = false;
+  bool disk_full = false;
   bool draining = false;
   bool drain_confirmed = false;
   bool aborting = false;
-
-  std::set<model::JobId> jobs;  // from their assignment until their end is acknowledged
-  std::deque<Unacknowledged> outbox;
-  size_t outbox_bytes = 0;
 };
 
 Runner::Runner(net::Loop& loop, Options options) : impl_(std::make_unique<Impl>(loop, std::move(options))) {}
@@ -198,6 +262,6 @@ Runner::~Runner() = default;
 
 void Runner::Drain() { impl_->Drain(); }
 void Runner::Abort() { impl_->Abort(); }
-size_t Runner::job_count() const { return impl_->jobs.size(); }
+size_t Runner::job_count() const { return impl_->outbox.jobs().size(); }
 
 }  // namespace weft::runner

@@ -22,7 +22,10 @@ Settings ReadSettings(const std::string& path) {
                                                                   {"container_engine", String()},
                                                                   {"container_mounts", ListOf(Word())},
                                                                   {"before_job", String()},
-                                                                  {"after_job", String()}});
+                                                                  {"after_job", String()},
+                                                                  {"sandbox_mounts", ListOf(Word())},
+                                                                  {"work_tree_days", Number(0, 1e6)},
+                                                                  {"work_trees_gb", Number(0, 1e6)}});
   const auto document = workflow::ReadSettingsFile(path, *kSchema);
   Settings settings = expr::ToJson(workflow::Evaluate(&document->root, {}));
   const Path folder = std::filesystem::absolute(path).parent_path();
@@ -34,7 +37,12 @@ Settings ReadSettings(const std::string& path) {
   };
   find_program(document->root.Find("before_job"), settings.before_job);
   find_program(document->root.Find("after_job"), settings.after_job);
-  for (auto& [runtime, program] : settings.node) find_program(Find(document->root.Find("node"), runtime), program);
+  for (const workflow::Entry& entry : EntriesOf(document->root.Find("node"))) {
+    const std::string runtime = entry.key.text();
+    find_program(&entry.value, settings.node[runtime]);
+    if (runtime.starts_with("node") && ParseInteger(runtime.substr(4))) continue;
+    diagnostics.Add(entry.key.Fault(fmt::format("'{}' is no value of 'runs.using', such as node24", runtime)));
+  }
   if (!settings.tool_cache.empty()) settings.tool_cache = (folder / settings.tool_cache).lexically_normal();
   diagnostics.ThrowIfErrors();
   return settings;

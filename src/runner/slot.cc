@@ -1,6 +1,7 @@
 // A slot's process. One thread listens to the runner, one runs jobs, and one sends what a running job has gathered.
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <condition_variable>
 #include <csignal>
@@ -24,6 +25,7 @@ class SlotProcess {
     std::thread listener(&SlotProcess::Listen, this);
     std::thread ticker(&SlotProcess::Tick, this);
     while (const std::shared_ptr<Job> job = NextJob()) {
+      SetLimits(job->assignment.limits);
       RunJob(*job);
       const std::lock_guard lock(mutex_);
       if (job_ == job) job_.reset();
@@ -97,6 +99,7 @@ void RunSlot() {
   // A service manager signals the whole unit. What becomes of jobs then is the runner's to say.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(signal, SIG_IGN);
   if (fcntl(kSlotChannel, F_SETFD, FD_CLOEXEC) != 0) throw Error(Error::kInvalid, "only a runner starts a slot");
+  close(kSlotProgram);
   net::BlockingChannel channel((Descriptor(kSlotChannel)));
   if (const std::optional<std::string> setup = channel.Receive()) SlotProcess(channel, ParseJson(*setup)).Run();
 }

@@ -7,19 +7,25 @@
 
 namespace weft::runner {
 
-// A slot reads its runner's channel from this descriptor.
+// The descriptors that a slot starts with: its runner's channel, and its own program.
 constexpr int kSlotChannel = 3;
+constexpr int kSlotProgram = 4;
 
 // The first thing that a runner tells a slot. The runner's token is no part of it.
 struct SlotSetup {
+  enum Enclosed { kOpen, kHiding, kSandbox };
+
   std::string runner_name;
   std::string daemon_url;
+  std::string daemon_pin;
   std::string folder;  // the slot's own
   std::vector<std::string> gpus;
   Settings settings;
   bool confine_hosted_jobs = false;
+  Enclosed enclosure = kOpen;
 };
-BOOST_DESCRIBE_STRUCT(SlotSetup, (), (runner_name, daemon_url, folder, gpus, settings, confine_hosted_jobs))
+BOOST_DESCRIBE_STRUCT(SlotSetup, (),
+                      (runner_name, daemon_url, daemon_pin, folder, gpus, settings, confine_hosted_jobs, enclosure))
 
 // As RUNNER_ARCH has it: "X64", "ARM64".
 std::string Architecture();

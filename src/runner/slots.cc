@@ -12,6 +12,8 @@
 #include <spdlog/spdlog.h>
 
 #include "runner/children.h"
+#include "weft/base/crypto.h"
+#include "weft/base/text.h"
 
 namespace weft::runner {
 namespace {
@@ -23,56 +25,98 @@ std::vector<std::string> ShareOfGpus(const std::vector<std::string>& gpus, size_
   return {&gpus[slot * gpus.size() / slots], gpus.data() + (slot + 1) * gpus.size() / slots};
 }
 
+// Or moving one into place could overwrite the other.
+Descriptor AboveSlotDescriptors(const Descriptor& low) {
+  return Descriptor(fcntl(low.get(), F_DUPFD_CLOEXEC, kSlotProgram + 1));
+}
+
+Path BoxOf(const SlotSetup& setup) { return Path(setup.folder) / "box"; }
+
 }  // namespace
 
-Slots::Slots(net::Loop& loop, const Options& options, Listener listener)
-    : loop_(loop), listener_(std::move(listener)), slots_(options.slots) {
+Slots::Slots(net::Loop& loop, const Options& options, Housekeeping& housekeeping, Listener listener)
+    : loop_(loop),
+      sandbox_(options.sandbox),
+      enclosure_(options),
+      housekeeping_(housekeeping),
+      listener_(std::move(listener)),
+      slots_(options.slots) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // for the jobs of a slot that dies
-  const Path work = std::filesystem::canonical(options.work);
   for (size_t i = 0; i < slots_.size(); ++i) {
-    SlotSetup& setup = slots_[i].setup;
-    setup = {options.name,
-             options.daemon.url,
-             work / std::to_string(i + 1),
-             ShareOfGpus(options.gpus, i, slots_.size()),
-             options.settings,
-             options.confine_hosted_jobs};
-    if (setup.settings.tool_cache.empty()) setup.settings.tool_cache = work / "tools";
-    Launch(slots_[i]);
+    slots_[i].setup = {options.name,
+                       options.daemon.url,
+                       options.daemon.pin,
+                       options.work / std::to_string(i + 1),
+                       ShareOfGpus(options.gpus, i, slots_.size()),
+                       options.settings,
+                       options.confine_hosted_jobs};
+    if (!sandbox_) Launch(slots_[i], slots_[i].setup);
   }
 }
 
-void Slots::Launch(Slot& slot) {
+void Slots::Launch(Slot& slot, SlotSetup setup) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw ErrnoError("cannot make a socket for a slot");
   Descriptor ours(ends[0]);
-  const Descriptor theirs(ends[1]);
-  // Through /proc, so that it is this very program even after an upgrade. It gets no output of ours to hold open.
+  const Descriptor theirs = AboveSlotDescriptors(Descriptor(ends[1]));
+  // By descriptor, so that it is this very program even after an upgrade or in a sandbox. It gets no output of ours
+  // to hold open.
+  const Descriptor program = AboveSlotDescriptors(OpenFile("/proc/self/exe", O_PATH));
   const Descriptor nowhere = OpenFile("/dev/null", O_WRONLY);
-  slot.pid = Spawn({{"/proc/self/exe", std::string(kSlotCommand)}, OwnEnvironment(), "/"},
-                   {{nowhere.get(), STDOUT_FILENO}, {theirs.get(), kSlotChannel}});
+  std::vector<std::string> words = enclosure_.Prefix(setup);
+  words.insert(words.end(), {fmt::format("/proc/self/fd/{}", kSlotProgram), std::string(kSlotCommand)});
+  slot.pid = Spawn({std::move(words), sandbox_ ? InheritedEnvironment(setup.settings) : OwnEnvironment(), "/"},
+                   {{nowhere.get(), STDOUT_FILENO}, {theirs.get(), kSlotChannel}, {program.get(), kSlotProgram}});
   slot.channel = net::OpenLocalChannel(loop_, std::move(ours));
   slot.channel->Start({[this, &slot](std::string message) { Receive(slot, std::move(message)); },
                        [this, &slot](const std::string& /*why*/) { Bury(slot); }});
   slot.channel->SetPaused(paused_);
-  slot.channel->Send(DumpJson(slot.setup));
+  slot.channel->Send(DumpJson(setup));
+}
+
+// A sandbox gets the warm trees and tools that its own repository's jobs left, and no others.
+void Slots::LaunchSandbox(Slot& slot, const std::string& owner) {
+  SlotSetup setup = slot.setup;
+  setup.folder = BoxOf(slot.setup);
+  for (const std::string& stale : {setup.folder, setup.folder + "-tmp"}) {
+    housekeeping_.Discard(stale);
+    if (std::filesystem::exists(stale)) throw Error(Error::kSystem, "cannot clear {} for the job", stale);
+  }
+  MakeFolders(Path(slot.setup.folder) / "warm");
+  slot.kept_box =
+      owner.empty() ? Path() : Path(slot.setup.folder) / "warm" / ("box-" + Hex(Sha256(owner)).substr(0, 16));
+  std::error_code none_kept;
+  std::filesystem::rename(slot.kept_box, setup.folder, none_kept);
+  Launch(slot, std::move(setup));
+}
+
+// Returns how its process ended.
+std::string Slots::End(Slot& slot) {
+  slot.channel.reset();
+  kill(slot.pid, SIGKILL);
+  const int status = Reap(slot.pid);
+  KillStrays();
+  if (sandbox_) {
+    const Path box = BoxOf(slot.setup);
+    std::error_code not_kept;
+    std::filesystem::last_write_time(box, std::filesystem::file_time_type::clock::now(), not_kept);
+    std::filesystem::rename(box, slot.kept_box, not_kept);
+    for (const std::string& rest : {box.native(), box.native() + "-tmp"}) housekeeping_.Discard(rest);
+  }
+  return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : fmt::format("exit code {}", WEXITSTATUS(status));
 }
 
 void Slots::Receive(Slot& slot, std::string message) {
   const bool is_last = protocol::TypeOf(message) == protocol::Finish::kType;
+  if (is_last && sandbox_) End(slot);
   listener_(is_last ? std::exchange(slot.job, 0) : slot.job, std::move(message), is_last);
   if (is_last) Dispatch();
 }
 
 // It is started again only when there is a job for it, so that one which cannot start does not spin.
 void Slots::Bury(Slot& slot) {
-  slot.channel.reset();
-  kill(slot.pid, SIGKILL);
-  const int status = Reap(slot.pid);
-  KillStrays();
-  const std::string fate =
-      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : fmt::format("exit code {}", WEXITSTATUS(status));
+  const std::string fate = End(slot);
   spdlog::warn("the slot in {} ended: {}", slot.setup.folder, fate);
   if (slot.job != 0) {
     FinishWithout(std::exchange(slot.job, 0), model::Conclusion::kFailure,
@@ -88,8 +132,10 @@ void Slots::FinishWithout(model::JobId job, model::Conclusion conclusion, const 
   listener_(job, protocol::Encode(finish), true);
 }
 
-void Slots::Start(model::JobId job, std::string assignment) {
-  backlog_.emplace_back(job, std::move(assignment));
+void Slots::Start(const protocol::Assignment& assignment, std::string encoded) {
+  const std::string owner =
+      assignment.ad_hoc ? "" : assignment.contexts.value(Json::json_pointer("/github/repository"), "");
+  backlog_.push_back({assignment.job, std::move(encoded), ToLower(owner)});
   Dispatch();
 }
 
@@ -98,14 +144,14 @@ void Slots::Dispatch() {
   while (!backlog_.empty()) {
     const auto slot = std::ranges::find(slots_, 0, &Slot::job);
     if (slot == slots_.end()) return;
-    auto [job, assignment] = std::move(backlog_.front());
+    Waiting next = std::move(backlog_.front());
     backlog_.pop_front();
     try {
-      if (!slot->channel) Launch(*slot);
-      slot->job = job;
-      slot->channel->Send(std::move(assignment));
-    } catch (const Error& error) {
-      FinishWithout(job, model::Conclusion::kFailure, error.what());
+      if (!slot->channel) sandbox_ ? LaunchSandbox(*slot, next.owner) : Launch(*slot, slot->setup);
+      slot->job = next.job;
+      slot->channel->Send(std::move(next.assignment));
+    } catch (const std::exception& error) {
+      FinishWithout(next.job, model::Conclusion::kFailure, error.what());
     }
   }
 }
@@ -113,7 +159,7 @@ void Slots::Dispatch() {
 void Slots::Stop(const protocol::Stop& stop) {
   if (const auto slot = std::ranges::find(slots_, stop.job, &Slot::job); slot != slots_.end()) {
     slot->channel->Send(protocol::Encode(stop));
-  } else if (std::erase_if(backlog_, [&](const auto& waiting) { return waiting.first == stop.job; }) > 0) {
+  } else if (std::erase_if(backlog_, [&](const auto& waiting) { return waiting.job == stop.job; }) > 0) {
     FinishWithout(stop.job, stop.reason.empty() ? model::Conclusion::kCancelled : model::Conclusion::kFailure,
                   stop.reason);
   }

@@ -7,23 +7,24 @@
 #include <memory>
 #include <vector>
 
-#include "runner/slot_setup.h"
+#include "runner/enclosure.h"
+#include "runner/housekeeping.h"
 #include "weft/net/channel.h"
 #include "weft/protocol/messages.h"
 #include "weft/runner/runner.h"
 
 namespace weft::runner {
 
-// A runner's slots. Each is a process, started ahead of time, that runs one job after another. For the loop's thread.
+// A runner's slots. Each is a process, started ahead of time, that runs one job after another; or, in a sandbox, one
+// that is started for each job. For the loop's thread.
 class Slots {
  public:
   // Takes each Report and Finish, encoded.
   using Listener = std::function<void(model::JobId job, std::string message, bool is_last)>;
 
-  Slots(net::Loop& loop, const Options& options, Listener listener);
+  Slots(net::Loop& loop, const Options& options, Housekeeping& housekeeping, Listener listener);
 
-  // Takes an encoded Assignment.
-  void Start(model::JobId job, std::string assignment);
+  void Start(const protocol::Assignment& assignment, std::string encoded);
   void Stop(const protocol::Stop& stop);
 
   // While paused, slots are not heard, and so jobs that write a lot wait.
@@ -35,18 +36,29 @@ class Slots {
     pid_t pid = 0;
     std::unique_ptr<net::Channel> channel;
     model::JobId job = 0;
+    Path kept_box;  // where its sandbox's folder goes afterwards; empty if nowhere
+  };
+  struct Waiting {
+    model::JobId job = 0;
+    std::string assignment;
+    std::string owner;  // the repository whose sandboxes it may inherit from; empty for an ad hoc job
   };
 
-  void Launch(Slot& slot);
+  void Launch(Slot& slot, SlotSetup setup);
+  void LaunchSandbox(Slot& slot, const std::string& owner);
+  std::string End(Slot& slot);
   void Receive(Slot& slot, std::string message);
   void Bury(Slot& slot);
   void Dispatch();
   void FinishWithout(model::JobId job, model::Conclusion conclusion, const std::string& reason);
 
   net::Loop& loop_;
+  const bool sandbox_;
+  Enclosure enclosure_;
+  Housekeeping& housekeeping_;
   const Listener listener_;
   std::vector<Slot> slots_;
-  std::deque<std::pair<model::JobId, std::string>> backlog_;
+  std::deque<Waiting> backlog_;
   bool paused_ = false;
 };
 

@@ -19,7 +19,7 @@ protocol::SourceReply FillTree(Job& job, DaemonClient& daemon, const Path& folde
       tree.Checkout(answered, reply.pack,
                     {reply.revision, reply.url, options.clean,
                      options.submodules != TreeOptions::kNone ? reply.submodules : std::vector<git::Submodule>(),
-                     options.sparse, options.sparse_cone});
+                     options.sparse, options.sparse_cone, reply.borrowed});
       done = true;
     } catch (const Error&) {
       if (request.pack.holding.empty()) throw;

@@ -16,8 +16,14 @@ void NameAction(StepRun& run) {
   const std::string stem = step.kind == workflow::Step::kRun ? "run"
                            : remote                          ? ReplaceAll(step.uses.repository, "/", "_")
                                                              : "self";
+  size_t ordinal = 0;
+  if (step.id.empty()) {
+    const std::lock_guard lock(run.job.mutex);
+    auto& of_its_kind = run.job.ordinals[stem];
+    ordinal = of_its_kind.emplace(run.key, of_its_kind.size()).first->second;
+  }
   github.Set("action", !step.id.empty() ? step.id
-                       : run.number > 1 ? fmt::format("__{}_{}", stem, run.number)
+                       : ordinal > 0    ? fmt::format("__{}_{}", stem, ordinal + 1)
                                         : "__" + stem);
   if (remote) github.Merge({{"action_repository", step.uses.repository}, {"action_ref", step.uses.ref}});
   run.context.values.Set("github", std::move(github));

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "scheduler/machine.h"
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/matrix/legs.h"
 
@@ -141,9 +142,9 @@ void Machine::On(Expanded& event) {
   Node& node = *placeholder.node;
   RunState& run = *node.scope->run;
   node.phase = Node::kActive;
-  if (run.leg_count + event.legs.size() > matrix::kMaxLegs + run.nodes.size()) {
-    event.fault = fmt::format("With its {} the run would pass the limit of {}.",
-                              Count(static_cast<int64_t>(event.legs.size()), "leg"), matrix::kMaxLegs);
+  if (const size_t most = CurrentLimits().legs; run.leg_count + event.legs.size() > most + run.nodes.size()) {
+    event.fault = fmt::format("With its {} the run would pass the limit of {} ('max_legs').",
+                              Count(static_cast<int64_t>(event.legs.size()), "leg"), most);
   }
   if (!event.fault.empty()) return Finish(placeholder, Conclusion::kFailure, event.fault);
 

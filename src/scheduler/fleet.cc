@@ -12,22 +12,30 @@ namespace {
 // Labels can come from expressions, so a long-lived daemon meets new sets without end.
 constexpr size_t kMostIdlePools = 256;
 
-std::vector<std::string> PoolKey(const Leg& leg) {
-  std::vector<std::string> key;
-  key.reserve(leg.job.labels.size());
-  for (const std::string& label : leg.job.labels) key.push_back(ToLower(label));
-  std::ranges::sort(key);
-  return key;
+Demand PoolKey(const Leg& leg) {
+  Demand demand{ToLower(leg.node->scope->run->spec.root.origin.repo)};
+  demand.labels.reserve(leg.job.labels.size());
+  for (const std::string& label : leg.job.labels) demand.labels.push_back(ToLower(label));
+  std::ranges::sort(demand.labels);
+  return demand;
 }
 
+// `ubuntu-*` must not make an x86 machine pass for GitHub's ubuntu-24.04-arm.
 bool Offers(const Runner& runner, const std::string& label) {
-  return std::ranges::any_of(runner.labels, [&](const std::string& own) {
-    return EqualsIgnoreCase(own, label) || fnmatch(own.c_str(), label.c_str(), FNM_CASEFOLD) == 0;
-  });
+  const auto has = [&](const std::string& wanted) {
+    return std::ranges::any_of(runner.labels, [&](const std::string& own) { return EqualsIgnoreCase(own, wanted); });
+  };
+  if (has(label)) return true;
+  if (fnmatch("ubuntu-*-arm*", label.c_str(), FNM_CASEFOLD) == 0 && !has("arm64")) return false;
+  return std::ranges::any_of(
+      runner.labels, [&](const std::string& own) { return fnmatch(own.c_str(), label.c_str(), FNM_CASEFOLD) == 0; });
 }
 
-bool Fits(const Runner& runner, const std::vector<std::string>& labels) {
-  return std::ranges::all_of(labels, [&](const std::string& label) { return Offers(runner, label); });
+bool WorksFor(const Runner& runner, const Demand& demand) { return runner.repo.empty() || runner.repo == demand.repo; }
+
+bool Fits(const Runner& runner, const Demand& demand) {
+  return WorksFor(runner, demand) &&
+         std::ranges::all_of(demand.labels, [&](const std::string& label) { return Offers(runner, label); });
 }
 
 std::string NameLabels(const std::vector<std::string>& labels) {
@@ -47,9 +55,9 @@ Runner* Fleet::Find(const std::string& name) {
 }
 
 void Fleet::Attach(Runner& runner, Pool& pool) {
-  if (!runner.online || !Fits(runner, pool.labels)) return;
+  if (!runner.online || !runner.pause.empty() || !Fits(runner, pool.demand)) return;
   runner.pools.push_back(&pool);
-  pool.slots += runner.slots;
+  pool.working_slots += runner.slots;
   if (runner.offered > 0) pool.free.insert(&runner);
 }
 
@@ -65,12 +73,12 @@ void Fleet::Connect(Runner& runner, std::vector<std::string> labels, int slots) 
 void Fleet::Disconnect(Runner& runner) {
   runner.online = false;
   Recount(runner);
-  for (Pool* pool : std::exchange(runner.pools, {})) pool->slots -= runner.slots;
+  for (Pool* pool : std::exchange(runner.pools, {})) pool->working_slots -= runner.slots;
 }
 
 void Fleet::Recount(Runner& runner) {
   for (Pool* pool : runner.pools) pool->free.erase(&runner);
-  runner.offered = runner.online && !runner.draining ? runner.slots - static_cast<int>(runner.jobs.size()) : 0;
+  runner.offered = runner.online && runner.pause.empty() ? runner.slots - static_cast<int>(runner.jobs.size()) : 0;
   if (runner.offered <= 0) return;
   for (Pool* pool : runner.pools) pool->free.insert(&runner);
 }
@@ -86,7 +94,7 @@ void Fleet::Enqueue(Leg& leg) {
   const auto [entry, added] = pools_.try_emplace(PoolKey(leg));
   Pool& pool = entry->second;
   if (added) {
-    pool.labels = entry->first;
+    pool.demand = entry->first;
     for (auto& [name, runner] : runners_) Attach(runner, pool);
   }
   leg.ticket = ++last_ticket_;
@@ -100,19 +108,26 @@ void Fleet::Dequeue(const Leg& leg) {
   if (pool.queue.empty()) waiting_.erase(&pool);
 }
 
-bool Fleet::Serves(const Leg& leg) const { return pools_.at(PoolKey(leg)).slots > 0; }
+bool Fleet::Serves(const Leg& leg) const { return pools_.at(PoolKey(leg)).working_slots > 0; }
 
 std::string Fleet::WhyQueued(const Leg& leg) const {
   const std::vector<std::string>& labels = leg.job.labels;
-  if (const int slots = pools_.at(PoolKey(leg)).slots; slots > 0) {
+  const Pool& pool = pools_.at(PoolKey(leg));
+  if (pool.working_slots > 0) {
     return fmt::format("Waiting for a slot: {} with {} {} taken.",
-                       slots == 1 ? "the one" : fmt::format("all {}", slots), NameLabels(labels),
-                       slots == 1 ? "is" : "are");
+                       pool.working_slots == 1 ? "the one" : fmt::format("all {}", pool.working_slots),
+                       NameLabels(labels), pool.working_slots == 1 ? "is" : "are");
   }
   std::vector<std::string> missing = labels;
+  const Runner* idle = nullptr;
   for (const auto& [name, runner] : runners_) {
-    if (Fits(runner, labels)) return fmt::format("The runner '{}' has {}, but is offline.", name, NameLabels(labels));
+    if (!WorksFor(runner, pool.demand)) continue;
+    if (Fits(runner, pool.demand) && (idle == nullptr || runner.online)) idle = &runner;
     std::erase_if(missing, [&own = runner](const std::string& label) { return own.online && Offers(own, label); });
+  }
+  if (idle != nullptr) {
+    return fmt::format("The runner '{}' has {}, but {}.", idle->name, NameLabels(labels),
+                       idle->online ? idle->pause : "is offline");
   }
   return missing.empty() ? fmt::format("No runner has {} together.", NameLabels(labels))
                          : fmt::format("No runner has {}.", NameLabels(missing));

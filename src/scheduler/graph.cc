@@ -72,7 +72,7 @@ void Machine::Decide(Node& node) {
     return Finish(placeholder, Conclusion::kFailure, error.what());
   }
   node.phase = Node::kExpanding;
-  Expand expand{node.scope->run->record.id, placeholder.job.id, FrameOf(node)};
+  Expand expand{node.scope->run->record.id, placeholder.job.id, FrameOf(node), {}, node.scope->run->spec.clearance};
   for (const Scope* scope = node.scope; scope != nullptr;) {
     expand.callers.insert(expand.callers.begin(), scope->instance.origin);
     scope = scope->caller != nullptr ? scope->caller->node->scope : nullptr;

@@ -29,7 +29,7 @@ void Machine::Proceed(Leg& leg) {
   leg.stage = Stage::kReady;
   // Held and ready look alike after a restart, unless being ready means holding a group.
   if (leg.plan->concurrency) Touch(leg);
-  fleet_.Enqueue(leg);
+  Enqueue(leg);
   if (restoring_) return;  // no runner has had the time to join
   if (options_.skip_unserved && !fleet_.Serves(leg)) return Finish(leg, Conclusion::kSkipped, fleet_.WhyQueued(leg));
   CancelIfUnserved(leg);

@@ -45,8 +45,8 @@ void Machine::EmitRecords() {
     leg->counted_in = shown ? &leg->node->scope->run->record.counts.For(leg->job) : nullptr;
     if (shown) ++*leg->counted_in;
     if (leg->inner != nullptr) leg->callee_state = *leg->inner;
-    effects_.jobs.push_back(
-        {leg->job, leg->place, leg->latest, leg->inner != nullptr, DumpJson(static_cast<const LegState&>(*leg))});
+    effects_.jobs.push_back({leg->job, leg->place, leg->latest, leg->inner != nullptr,
+                             DumpJson(static_cast<const LegState&>(*leg)), leg->token});
   }
   for (RunState* run : std::exchange(dirty_runs_, {})) {
     run->dirty = false;

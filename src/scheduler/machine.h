@@ -66,10 +66,12 @@ class Machine {
 
   // runners.cc: slots, results and time-outs.
   void On(RunnerJoined& event);
-  void On(RunnerDraining& event);
+  void On(RunnerPaused& event);
   void On(RunnerLeft& event);
   void On(JobFinished& event);
   void On(Tick& event);
+  void On(ClockLeapt& event);
+  void Enqueue(Leg& leg);
   void Dispatch();
   void EmitAssign(Leg& leg);
   void SetDeadline(Leg& leg, std::optional<Time> deadline);

@@ -44,6 +44,7 @@ void Machine::RebuildLeg(Node& node, model::JobRecord& record, SavedRun& saved) 
   RunState& run = *node.scope->run;
   Leg& leg = AddLeg(node, std::move(record.job));
   static_cast<LegState&>(leg) = ParseJson(record.state);
+  if (leg.job.conclusion && !leg.callee) leg.stage = Stage::kDone;  // it may have been ended without the scheduler
   now_ =
       std::max(now_, leg.job.completed_at.value_or(leg.job.started_at.value_or(leg.job.created_at)));  // as in Handle
   if (leg.callee) {
@@ -71,9 +72,10 @@ void Machine::Reclaim(Scope& scope) {
       if (leg->inner != nullptr) {
         Reclaim(*leg->inner);
       } else if (leg->stage == Stage::kReady) {
-        fleet_.Enqueue(*leg);
+        Enqueue(*leg);
       } else {
         Runner& runner = fleet_.Named(*leg->job.runner_name);
+        runner.token = leg->token;
         runner.jobs.insert(leg->job.id);
         ExpectBack(runner, now_);  // the daemon's own absence is not held against it
         ArmDeadline(*leg);

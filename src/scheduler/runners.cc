@@ -1,8 +1,14 @@
 #include <algorithm>
 
 #include "scheduler/machine.h"
+#include "weft/base/text.h"
 
 namespace weft::scheduler {
+
+void Machine::Enqueue(Leg& leg) {
+  fleet_.Enqueue(leg);
+  SetDeadline(leg, now_ + options_.queue_timeout);
+}
 
 void Machine::Dispatch() {
   while (const auto match = fleet_.Match()) {
@@ -12,6 +18,7 @@ void Machine::Dispatch() {
     fleet_.Recount(runner);
     leg.stage = Stage::kRunning;
     leg.session = runner.session;
+    leg.token = runner.token;
     leg.job.status = leg.node->scope->run->record.status = model::Status::kInProgress;
     leg.job.runner_name = runner.name;
     leg.job.started_at = now_;
@@ -28,7 +35,8 @@ void Machine::EmitAssign(Leg& leg) {
                 leg.job.run_attempt,
                 leg.plan->environment,
                 leg.job.labels,
-                leg.node->scope->run->record.ad_hoc};
+                leg.node->scope->run->record.ad_hoc,
+                leg.node->scope->run->spec.clearance};
   for (Leg* level = &leg; level != nullptr; level = level->node->scope->caller) {
     Frame& frame = *assign.frames.insert(assign.frames.begin(), FrameOf(*level->node));
     level->plan->AddTo(frame.context);
@@ -77,7 +85,9 @@ void Machine::On(RunnerJoined& event) {
   Runner& runner = fleet_.Named(event.name);
   ExpectBack(runner, std::nullopt);
   runner.session = event.session;
-  runner.draining = false;
+  runner.token = event.token;
+  runner.repo = ToLower(event.repo);
+  runner.pause = event.pause;
   const std::set<JobId> holding(event.holding.begin(), event.holding.end());
   std::set<JobId> lost;
   for (const JobId job : runner.jobs) {
@@ -98,15 +108,18 @@ void Machine::On(RunnerJoined& event) {
   fleet_.Connect(runner, std::move(event.labels), event.slots);
 }
 
-void Machine::On(RunnerDraining& event) {
+void Machine::On(RunnerPaused& event) {
   Runner& runner = fleet_.Named(event.name);
-  runner.draining = true;
-  fleet_.Recount(runner);
+  runner.pause = event.why;
+  if (runner.online) fleet_.Connect(runner, runner.labels, runner.slots);
 }
 
 void Machine::On(RunnerLeft& event) {
   Runner& runner = fleet_.Named(event.name);
   fleet_.Disconnect(runner);
+  if (event.expelled) {
+    Lose(runner, std::set(runner.jobs), fmt::format("The token of the runner '{}' was revoked.", runner.name));
+  }
   if (!runner.jobs.empty()) ExpectBack(runner, event.last_heard);
 }
 
@@ -125,6 +138,13 @@ void Machine::On(JobFinished& event) {
   Finish(*leg, event.conclusion, std::move(event.reason), at);
 }
 
+void Machine::On(ClockLeapt& event) {
+  for (const auto& [due, job] : std::set(job_deadlines_)) SetDeadline(*legs_.at(job), due + event.by);
+  for (const auto& [due, name] : std::set(runner_deadlines_)) {
+    ExpectBack(fleet_.Named(name), due - options_.runner_timeout + event.by);
+  }
+}
+
 void Machine::On(Tick& /*event*/) {
   while (!runner_deadlines_.empty() && runner_deadlines_.begin()->first <= now_) {
     Runner& runner = fleet_.Named(runner_deadlines_.begin()->second);
@@ -135,7 +155,11 @@ void Machine::On(Tick& /*event*/) {
   }
   while (!job_deadlines_.empty() && job_deadlines_.begin()->first <= now_) {
     Leg& leg = *legs_.at(job_deadlines_.begin()->second);
-    if (leg.stopping) {
+    if (leg.stage == Stage::kReady) {
+      Finish(leg, Conclusion::kFailure,
+             fmt::format("No runner took it within {}. {}", FormatDuration(options_.queue_timeout),
+                         fleet_.WhyQueued(leg)));
+    } else if (leg.stopping) {
       Kill(leg);
     } else {
       AskToStop(leg, Conclusion::kTimedOut,

@@ -54,12 +54,13 @@ struct LegState {
   Stage stage = Stage::kUnexpanded;
   std::optional<matrix::Leg> plan;  // absent if its node was never expanded
   expr::Value outputs;
-  std::string session;  // of the runner that has it
+  std::string session;  // these two are of the runner that has it
+  std::string token;
   std::optional<Stopping> stopping;
   std::optional<Instance> callee;
   std::optional<ScopeState> callee_state;
 };
-BOOST_DESCRIBE_STRUCT(LegState, (), (stage, plan, outputs, session, stopping, callee, callee_state))
+BOOST_DESCRIBE_STRUCT(LegState, (), (stage, plan, outputs, session, token, stopping, callee, callee_state))
 
 struct Leg : LegState {
   Node* node = nullptr;

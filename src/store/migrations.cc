@@ -64,6 +64,7 @@ CREATE TABLE jobs (
   started_at INTEGER,
   completed_at INTEGER,
   log_lines INTEGER NOT NULL,
+  runner_token TEXT NOT NULL,
   state TEXT NOT NULL,
   steps TEXT NOT NULL
 ) STRICT;
@@ -88,6 +89,7 @@ CREATE TABLE artifacts (
   size_in_bytes INTEGER NOT NULL,
   digest TEXT NOT NULL,
   created_at INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL,
   file TEXT NOT NULL
 ) STRICT;
 CREATE INDEX artifacts_by_run ON artifacts (run_id, name);
@@ -130,20 +132,47 @@ CREATE TABLE pins (
   sha TEXT NOT NULL,
   PRIMARY KEY (repo, ref, run_id)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE tokens (
+  name TEXT PRIMARY KEY COLLATE NOCASE,
+  role TEXT NOT NULL,
+  repo TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  hash TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY,
+  created_at INTEGER NOT NULL,
+  token TEXT NOT NULL COLLATE NOCASE,
+  address TEXT NOT NULL,
+  action TEXT NOT NULL,
+  outcome TEXT NOT NULL
+) STRICT;
 )sql"};
 
 }  // namespace
 
-void Migrate(Connection& connection) {
+std::span<const char* const> Migrations() { return kMigrations; }
+
+size_t CheckFormat(Connection& connection, size_t newest) {
   const size_t version = connection.Query("PRAGMA user_version").First<size_t>().value();
-  if (version > kMigrations.size()) {
-    throw Error(Error::kInvalid, "the data is in format {}, and this Weft reads up to format {}: upgrade Weft", version,
-                kMigrations.size());
+  if (version <= newest) return version;
+  throw Error(Error::kInvalid, "the data is in format {}, and this Weft reads up to format {}: upgrade Weft", version,
+              newest);
+}
+
+void Migrate(Connection& connection, std::span<const char* const> migrations) {
+  const size_t version = CheckFormat(connection, migrations.size());
+  if (version == migrations.size()) return;
+  try {
+    connection.RunScript(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT",
+                                     fmt::join(migrations.subspan(version), ""), migrations.size()));
+  } catch (const Error& error) {
+    if (connection.InTransaction()) connection.RunScript("ROLLBACK");
+    throw Error(error.kind(), "cannot bring the data from format {} to {}, so it is left as it was: {}", version,
+                migrations.size(), error.what());
   }
-  if (version == kMigrations.size()) return;
-  connection.RunScript(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT",
-                                   fmt::join(kMigrations.begin() + version, kMigrations.end(), ""),
-                                   kMigrations.size()));
 }
 
 }  // namespace weft::store

@@ -4,17 +4,10 @@
 namespace weft::store {
 namespace {
 
-template <Record T>
-std::string Select(std::string_view rest) {
-  static const std::string kColumns = ColumnsOf<T>();
-  return fmt::format("SELECT {} FROM {}", kColumns, rest);
-}
-
 template <typename... Values>
 std::vector<StoredArtifact> ReadArtifacts(Connection& connection, std::string_view condition, const Values&... values) {
   Statement rows = connection.Query(
-      fmt::format("SELECT {}, file FROM artifacts WHERE {} ORDER BY id", ColumnsOf<model::Artifact>(), condition),
-      values...);
+      fmt::format("SELECT {}, file FROM artifacts WHERE {}", ColumnsOf<model::Artifact>(), condition), values...);
   std::vector<StoredArtifact> artifacts;
   while (rows.Step()) {
     rows.ReadFields(artifacts.emplace_back().artifact);
@@ -32,11 +25,25 @@ StoredArtifact Reader::Artifact(int64_t id) const {
 }
 
 std::vector<StoredArtifact> Reader::Artifacts(model::RunId run) const {
-  return ReadArtifacts(connection(), "run_id = ?", run);
+  return ReadArtifacts(connection(), "run_id = ? ORDER BY id", run);
 }
 
 std::vector<StoredArtifact> Reader::ArtifactsNamed(model::RunId run, const std::string& name) const {
-  return ReadArtifacts(connection(), "run_id = ? AND name = ?", run, name);
+  return ReadArtifacts(connection(), "run_id = ? AND name = ? ORDER BY id", run, name);
+}
+
+std::vector<StoredArtifact> Reader::ArtifactsOfEndedRuns(int64_t after, int limit) const {
+  return ReadArtifacts(connection(),
+                       "id > ? AND (SELECT completed_at FROM runs WHERE id = run_id) NOT NULL ORDER BY id LIMIT ?",
+                       after, limit);
+}
+
+int64_t Reader::ArtifactBytes() const {
+  return connection().Query("SELECT sum(size_in_bytes) FROM artifacts").First<int64_t>().value();
+}
+
+std::vector<std::string> Reader::Files() const {
+  return connection().Query("SELECT file FROM artifacts UNION ALL SELECT file FROM caches").All<std::string>();
 }
 
 int Reader::CountArtifacts(model::JobId job) const {
@@ -90,6 +97,29 @@ std::vector<Cache> Reader::Caches(const std::string& space) const {
 
 std::vector<Cache> Reader::CachesIdleSince(Time time) const {
   return connection().Query(Select<Cache>("caches WHERE last_accessed_at < ?"), time).All<Cache>();
+}
+
+std::vector<std::string> Reader::CacheSpaces() const {
+  return connection().Query("SELECT DISTINCT space FROM caches").All<std::string>();
+}
+
+std::vector<StoredToken> Reader::Tokens() const {
+  Statement rows = connection().Query("SELECT hash, " + ColumnsOf<model::Token>() + " FROM tokens ORDER BY name");
+  std::vector<StoredToken> tokens;
+  while (rows.Step()) {
+    rows.Read(tokens.emplace_back().hash);
+    rows.ReadFields(tokens.back().token);
+  }
+  return tokens;
+}
+
+Page<model::AuditEntry> Reader::Audit(const std::string& token, Window window) const {
+  const std::string from = token.empty() ? "audit WHERE ?1 = ''" : "audit WHERE token = ?1";
+  return {connection().Query("SELECT count(*) FROM " + from, token).First<int64_t>().value(),
+          connection()
+              .Query(Select<model::AuditEntry>(from + " ORDER BY id DESC LIMIT ?2 OFFSET ?3"), token, window.limit,
+                     window.offset)
+              .All<model::AuditEntry>()};
 }
 
 }  // namespace weft::store

@@ -65,7 +65,7 @@ std::string RunCondition(const RunFilter& filter) {
 }  // namespace
 
 model::Run Reader::Run(model::RunId id) const {
-  static const std::string kSql = "SELECT " + ColumnsOf<model::Run>() + " FROM runs WHERE id = ?";
+  static const std::string kSql = Select<model::Run>("runs WHERE id = ?");
   return Required(connection().Query(kSql, id).First<model::Run>(), "run", id);
 }
 
@@ -166,6 +166,32 @@ std::optional<model::LogChunk> Reader::LogChunkAt(model::JobId job, int64_t line
   if (line >= chunk.first_line + chunk.lines) return std::nullopt;
   row.Read(chunk.frame);
   return chunk;
+}
+
+bool Reader::HasWholeLog(model::JobId job) const {
+  return connection().Query("SELECT 1 FROM log_chunks WHERE job_id = ? AND first_line = 0", job).Step();
+}
+
+int64_t Reader::DatabaseBytes() const {
+  return connection()
+      .Query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+      .First<int64_t>()
+      .value();
+}
+
+int64_t Reader::LogBytes() const {
+  return connection().Query("SELECT sum(length(frame)) FROM log_chunks").First<int64_t>().value();
+}
+
+std::optional<StoredLog> Reader::NextLog(model::JobId after) const {
+  return connection()
+      .Query(
+          "SELECT jobs.id, (SELECT sum(length(frame)) FROM log_chunks WHERE job_id = jobs.id), "
+          "ifnull(jobs.completed_at, jobs.created_at), runs.completed_at NOT NULL FROM jobs JOIN runs ON runs.id = "
+          "run_id "
+          "WHERE jobs.id = (SELECT min(job_id) FROM log_chunks WHERE job_id > ?)",
+          after)
+      .First<StoredLog>();
 }
 
 Notes Reader::NotesOf(model::JobId job) const {

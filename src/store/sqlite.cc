@@ -7,7 +7,11 @@ namespace {
 
 Error DatabaseError(sqlite3* database) {
   const char* file = sqlite3_db_filename(database, "main");
-  return {Error::kSystem, "{}: {}", file != nullptr ? file : "the database", sqlite3_errmsg(database)};
+  if (file == nullptr) file = "the database";
+  const bool full = sqlite3_errcode(database) == SQLITE_FULL ||
+                    (sqlite3_errcode(database) == SQLITE_IOERR && sqlite3_system_errno(database) == ENOSPC);
+  if (full) return {Error::kFull, "the disk of {} is full", file};
+  return {Error::kSystem, "{}: {}", file, sqlite3_errmsg(database)};
 }
 
 void CheckBound(int code, sqlite3_stmt* prepared) {

@@ -132,7 +132,14 @@ std::string ColumnsOf(std::string_view pattern = "{0}", std::initializer_list<st
   return fmt::format("{}", fmt::join(columns, ", "));
 }
 
-// A connection for one thread at a time. Failures throw kSystem.
+// "SELECT", a record's columns, "FROM" and the rest.
+template <Record T>
+std::string Select(std::string_view rest) {
+  static const std::string kColumns = ColumnsOf<T>();
+  return fmt::format("SELECT {} FROM {}", kColumns, rest);
+}
+
+// A connection for one thread at a time. Failures throw kSystem or kFull.
 class Connection {
  public:
   Connection(const Path& file, bool writable);

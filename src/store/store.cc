@@ -9,6 +9,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "store/layout.h"
 #include "store/migrations.h"
 #include "store/sqlite.h"
 #include "weft/base/crypto.h"
@@ -17,6 +18,7 @@ namespace weft::store {
 namespace {
 
 constexpr auto kRetryPause = std::chrono::milliseconds(500);
+constexpr auto kLongestDelay = std::chrono::seconds(1);
 constexpr size_t kMostIdleReaders = 8;
 
 struct Task {
@@ -39,10 +41,11 @@ Descriptor LockDataFolder(const Path& folder) {
 
 struct Store::Impl {
   explicit Impl(const Path& data)
-      : folder(std::filesystem::absolute(data)), lock(LockDataFolder(data)), database(folder / "weft.db") {
+      : folder(std::filesystem::absolute(data)), lock(LockDataFolder(data)), database(folder / kDatabaseFile) {
     // SQLite gives its journal the database's mode, and the folder may be one that others can read.
     OpenFile(database, O_RDWR | O_CREAT, 0600);
     writing = std::make_shared<Connection>(database, true);
+    CheckFormat(*writing);
     writing->RunScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432");
     Migrate(*writing);
   }
@@ -78,21 +81,23 @@ struct Store::Impl {
         if (task.refused) std::exchange(task, {}).refused(std::current_exception());
       }
       std::erase_if(batch, [](const Task& task) { return !task.change; });
-      if (!batch.empty()) SetFault(error.what());
+      if (batch.empty()) return;
+      const auto* known = dynamic_cast<const Error*>(&error);
+      SetFault(Error(known != nullptr ? known->kind() : Error::kSystem, "the daemon cannot store anything: {}",
+                     error.what()));
       return;
     }
-    SetFault("");
+    SetFault(std::nullopt);
     for (const Task& task : std::exchange(batch, {})) {
       if (task.committed) task.committed();
     }
   }
 
-  void SetFault(const std::string& now) {
+  void SetFault(std::optional<Error> now) {
     const std::lock_guard guard(mutex);
-    if (fault == now) return;
-    fault = now;
-    now.empty() ? spdlog::info("the data folder takes writes again")
-                : spdlog::error("cannot store results, and will keep trying: {}", now);
+    if (now && !fault) spdlog::error("{}; it will keep trying", now->what());
+    if (fault && !now) spdlog::info("the data folder takes writes again");
+    fault = std::move(now);
   }
 
   void WriteLoop() {
@@ -102,20 +107,23 @@ struct Store::Impl {
         std::unique_lock guard(mutex);
         if (batch.empty()) {
           wake.wait(guard, [&] { return stopping || !queue.empty(); });
+          wake.wait_for(guard, kLongestDelay, [&] { return stopping || urgent; });
         } else {
           wake.wait_for(guard, kRetryPause, [&] { return stopping; });
         }
         std::ranges::move(std::exchange(queue, {}), std::back_inserter(batch));
+        urgent = false;
         last_round = stopping;
       }
       if (!batch.empty()) CommitBatch(batch);
     }
   }
 
-  void Enqueue(Task task) {
+  void Enqueue(Task task, bool at_once = true) {
     {
       const std::lock_guard guard(mutex);
       queue.push_back(std::move(task));
+      urgent = urgent || at_once;
     }
     wake.notify_one();
   }
@@ -129,7 +137,8 @@ struct Store::Impl {
   std::condition_variable wake;
   std::vector<Task> queue;
   std::vector<std::unique_ptr<Connection>> idle_readers;
-  std::string fault;
+  std::optional<Error> fault;
+  bool urgent = false;
   bool stopping = false;
   std::thread writer_thread;
 };
@@ -154,6 +163,8 @@ void Store::Write(Change change, std::function<void()> committed) {
   impl_->Enqueue({std::move(change), std::move(committed)});
 }
 
+void Store::WriteSoon(Change change) { impl_->Enqueue({std::move(change)}, false); }
+
 void Store::Commit(const Change& change) {
   const auto outcome = std::make_shared<std::promise<void>>();
   std::future<void> settled = outcome->get_future();
@@ -163,8 +174,9 @@ void Store::Commit(const Change& change) {
 }
 
 void Store::CheckWritable() const {
+  CheckRoom(impl_->folder);
   const std::lock_guard guard(impl_->mutex);
-  if (!impl_->fault.empty()) throw Error(Error::kUnavailable, "the daemon cannot store anything now: {}", impl_->fault);
+  if (impl_->fault) throw Error(*impl_->fault);
 }
 
 Reader Store::Read() const {
@@ -185,7 +197,7 @@ Reader Store::Read() const {
 
 const Path& Store::folder() const { return impl_->folder; }
 Path Store::ScratchFolder() const { return impl_->folder / "scratch"; }
-Path Store::PathOf(const std::string& name) const { return impl_->folder / "files" / name; }
+Path Store::PathOf(const std::string& name) const { return impl_->folder / kFilesFolder / name; }
 
 std::string Store::KeepFile(const Path& file) {
   std::string name = Hex(RandomBytes(16));

@@ -37,15 +37,30 @@ void Writer::UpdateRun(const model::Run& run, const std::string& state) {
       run.id);
 }
 
+void Writer::AbandonRun(model::RunId id, const std::string& reason, Time now) {
+  model::Run run = Run(id);
+  run.counts.failure += std::exchange(run.counts.queued, 0) + std::exchange(run.counts.in_progress, 0);
+  run.status = model::Status::kCompleted;
+  run.conclusion = model::Conclusion::kFailure;
+  run.reason = reason;
+  run.completed_at = now;
+  UpdateRun(run, Internals(id).state);
+  connection().Execute(
+      "UPDATE jobs SET status = ?, conclusion = ?, reason = ?, completed_at = ?, revision = ? "
+      "WHERE run_id = ? AND completed_at IS NULL",
+      run.status, run.conclusion, reason, now, Revision(id), id);
+}
+
 void Writer::PutJob(const model::JobRecord& record) {
   static const std::string kSql = fmt::format(
-      "INSERT INTO jobs ({}, place, latest, call, state, revision) "
-      "VALUES ({}, ?, ?, ?, ?, (SELECT revision FROM runs WHERE id = ?2)) "
+      "INSERT INTO jobs ({}, place, latest, call, state, runner_token, revision) "
+      "VALUES ({}, ?, ?, ?, ?, ?, (SELECT revision FROM runs WHERE id = ?2)) "
       "ON CONFLICT (id) DO UPDATE SET {}, latest = excluded.latest, call = excluded.call, state = excluded.state, "
-      "revision = excluded.revision",
+      "runner_token = excluded.runner_token, revision = excluded.revision",
       ColumnsOf<model::Job>(), ColumnsOf<model::Job>("?"),
       ColumnsOf<model::Job>("{0} = excluded.{0}", {"id", "run_id", "steps", "log_lines"}));
-  connection().Execute(kSql, Fields{record.job}, record.place, record.latest, record.call, record.state);
+  connection().Execute(kSql, Fields{record.job}, record.place, record.latest, record.call, record.state,
+                       record.runner_token);
 }
 
 void Writer::SetSteps(model::JobId job, const std::vector<model::Step>& steps) {
@@ -59,13 +74,22 @@ void Writer::AddLogChunk(model::JobId job, const model::LogChunk& chunk) {
                        job);
 }
 
+bool Writer::RemoveSomeOfLog(model::JobId job) {
+  return connection().Execute(
+             "DELETE FROM log_chunks WHERE rowid IN (SELECT rowid FROM log_chunks WHERE job_id = ? ORDER BY first_line "
+             "LIMIT 16)",
+             job) > 0;
+}
+
 void Writer::SetNotes(model::JobId job, const Notes& notes) {
   connection().Execute("REPLACE INTO notes VALUES (?, ?, ?)", job, Fields{notes});
 }
 
-std::optional<model::RunId> Writer::Revise(model::JobId job, const std::string& runner) {
+std::optional<model::RunId> Writer::Revise(model::JobId job, const std::string& runner, const std::string& token) {
   const auto run =
-      connection().Query("SELECT run_id FROM jobs WHERE id = ? AND runner_name = ?", job, runner).First<int64_t>();
+      connection()
+          .Query("SELECT run_id FROM jobs WHERE id = ? AND runner_name = ? AND runner_token = ?", job, runner, token)
+          .First<int64_t>();
   if (!run) return std::nullopt;
   connection().Execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", run);
   connection().Execute("UPDATE jobs SET revision = (SELECT revision FROM runs WHERE id = ?) WHERE id = ?", run, job);
@@ -108,5 +132,18 @@ bool Writer::RemoveVariable(const Variable& variable) {
 }
 
 void Writer::AddPin(const Pin& pin) { connection().Execute(Insert<Pin>("INSERT OR IGNORE", "pins"), Fields{pin}); }
+
+void Writer::PutToken(const StoredToken& stored) {
+  connection().Execute("REPLACE INTO tokens VALUES (?, ?, ?, ?, ?)", Fields{stored.token}, stored.hash);
+}
+
+void Writer::RemoveToken(const std::string& name) { connection().Execute("DELETE FROM tokens WHERE name = ?", name); }
+
+void Writer::PutAuditEntry(const model::AuditEntry& entry) {
+  static const std::string kSql = Insert<model::AuditEntry>("REPLACE", "audit");
+  connection().Execute(kSql, Fields{entry});
+}
+
+void Writer::RemoveAuditBefore(Time time) { connection().Execute("DELETE FROM audit WHERE created_at < ?", time); }
 
 }  // namespace weft::store

@@ -78,7 +78,7 @@ void CheckPassed(std::string_view what, const Job& caller, const Node* passed, c
 
 }  // namespace
 
-expr::Value BindInputs(const Node* trigger, const expr::Object& given, const expr::Context& for_defaults) {
+expr::Value BindInputs(const Node* trigger, const expr::Object& given, const expr::Context& for_defaults, bool insist) {
   const Node* declared = Find(trigger, "inputs");
   for (const auto& [name, value] : given) {
     if (FindDeclared(declared, name) == nullptr)
@@ -92,7 +92,7 @@ expr::Value BindInputs(const Node* trigger, const expr::Object& given, const exp
       CheckOption(input, value->ToString());
     } else if (const Node* options = input.value.Find("options"); fallback == nullptr && options != nullptr) {
       fallback = options->items.empty() ? nullptr : options->items.data();
-    } else if (MustBeGiven(input.value)) {
+    } else if (insist && MustBeGiven(input.value)) {
       throw Error(Error::kInvalid, "the workflow needs the input '{}'", input.key.text());
     }
     inputs.Set(input.key.text(), AsDeclared(input, value != nullptr ? *value : Evaluate(fallback, for_defaults)));

@@ -15,6 +15,9 @@ Ptr Prose() { return Share({.prose = true}); }
 Ptr Null() { return Share({.scalars = 1U << expr::Value::kNull}); }
 Ptr Boolean() { return Share({.scalars = 1U << expr::Value::kBoolean}); }
 Ptr Number() { return Share({.scalars = 1U << expr::Value::kNumber}); }
+Ptr Number(double least, double most) {
+  return Share({.scalars = 1U << expr::Value::kNumber, .range = {{least, most}}});
+}
 Ptr String() { return Share({.scalars = kStringBit}); }
 Ptr Word() { return Share({.scalars = kStringBit, .non_empty = true}); }
 Ptr Choice(std::vector<std::string> choices) { return Share({.scalars = kStringBit, .choices = std::move(choices)}); }

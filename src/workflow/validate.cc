@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "weft/base/files.h"
@@ -62,6 +63,9 @@ class Validator {
     std::string advice = DidYouMean(node.text(), schema.choices);
     if (is_word && schema.items && schema.scalars == 0 && !data_)
       advice = fmt::format("; did you mean [{:.60}]?", node.text());
+    if (node.kind == Kind::kString && Takes(schema, Kind::kNumber) && std::isfinite(expr::ParseNumber(node.text())) &&
+        !node.text().empty())
+      advice = "; it is text, as in quotes";
     if (node.kind == Kind::kObject && schema.items && !data_) advice = "; start each item with '- '";
     diagnostics_.Add(node.Fault(fmt::format("{} must be {}, not {}{}", label, DescribeWanted(schema), found, advice)));
   }
@@ -90,14 +94,20 @@ class Validator {
     return true;
   }
 
+  void CheckRange(const Node& node, std::pair<double, double> range, const std::string& label) {
+    if (const double number = node.scalar.ToNumber(); number >= range.first && number <= range.second) return;
+    diagnostics_.Add(node.Fault(fmt::format("{} must be from {:.10g} to {:.10g}", label, range.first, range.second)));
+  }
+
   void CheckScalar(Node& node, const Schema& schema, const std::string& label) {
     const bool becomes_text = schema.anything || Takes(schema, Kind::kString);
     if (becomes_text && !node.typed.empty() && node.typed != node.text() && diagnostics_.wants_warnings()) {
       diagnostics_.Add(node.Warning(
           fmt::format("{0} is a number here, and reads as {1}; write \"{0}\" to keep it", node.typed, node.text())));
     }
+    if (schema.range && node.kind == Kind::kNumber) CheckRange(node, *schema.range, label);
     if (schema.anything || (node.kind != Kind::kString && Takes(schema, node.kind))) return;
-    const std::string text = node.text();
+    const std::string text = data_ && !node.typed.empty() ? node.typed : node.text();  // settings keep "3.10"
     const bool allowed = schema.choices.empty() || std::ranges::find(schema.choices, text) != schema.choices.end();
     if (!becomes_text || !allowed) return Mismatch(node, schema, label);
     if (schema.non_empty && text.empty()) diagnostics_.Add(node.Fault(label + " must not be empty"));
@@ -204,7 +214,7 @@ expr::Value Conform(const expr::Value& value, const Node& origin) {
 
 std::unique_ptr<Document> ReadSettingsFile(const std::string& path, const Schema& schema) {
   Diagnostics diagnostics;
-  auto document = ReadYaml(path, ReadFile(path, kMaxFileBytes), diagnostics);
+  auto document = ReadYaml(path, ReadYamlBytes(path), diagnostics);
   if (document->root.kind == Kind::kNull) document->root.kind = Kind::kObject;
   Validator(diagnostics, true).Check(document->root, schema, nullptr, document->root, "the file");
   diagnostics.ThrowIfErrors();

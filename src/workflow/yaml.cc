@@ -9,6 +9,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "workflow/yaml_text.h"
 
@@ -16,7 +17,6 @@ namespace weft::workflow {
 namespace {
 
 constexpr std::string_view kCoreTag = "tag:yaml.org,2002:";
-constexpr size_t kMaxExpandedBytes = 16 * kMaxFileBytes;
 
 // YAML 1.2's core schema.
 expr::Value TypePlainScalar(const std::string& text) {
@@ -138,12 +138,18 @@ class TreeBuilder final : public YAML::EventHandler {
   void Charge(const Weight& weight, size_t offset) {
     total_.nodes += weight.nodes;
     total_.bytes += weight.bytes;
-    if (open_.size() + weight.depth > kMaxYamlDepth) {
-      Stop(offset, fmt::format("the file is nested past the limit of {} levels", kMaxYamlDepth));
+    const Limits& limits = CurrentLimits();
+    if (open_.size() + weight.depth > limits.yaml_depth) {
+      Stop(offset, fmt::format("the file is nested past the limit of {} levels ('max_yaml_depth')", limits.yaml_depth));
     }
-    if (total_.nodes > kMaxYamlNodes || total_.bytes > kMaxExpandedBytes) {
-      Stop(offset, fmt::format("with its aliases written out, the file passes the limit of {} values or {}",
-                               kMaxYamlNodes, FormatBytes(kMaxExpandedBytes)));
+    if (total_.nodes > limits.yaml_values) {
+      Stop(offset,
+           fmt::format("with its aliases written out, the file passes the limit of {} values ('max_yaml_values')",
+                       limits.yaml_values));
+    }
+    if (const auto most = static_cast<int64_t>(limits.file_bytes) * 16; std::cmp_greater(total_.bytes, most)) {
+      Stop(offset, fmt::format("with its aliases written out, the file passes the limit of {} (16 times 'max_file_mb')",
+                               FormatBytes(most)));
     }
   }
 
@@ -217,6 +223,8 @@ class TreeBuilder final : public YAML::EventHandler {
 };
 
 }  // namespace
+
+std::string ReadYamlBytes(const Path& path) { return ReadFile(path, CurrentLimits().file_bytes, "max_file_mb"); }
 
 std::unique_ptr<Document> ReadYaml(std::string name, std::string_view bytes, Diagnostics& diagnostics) {
   auto document = std::make_unique<Document>();

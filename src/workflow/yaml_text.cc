@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/base/unicode.h"
 #include "weft/workflow/yaml.h"
@@ -92,6 +93,7 @@ std::string LikelyCause(std::string_view line, const std::string& complaint) {
   if (line.find('\t') < line.find_first_not_of(" \t"))
     return "this line is indented with a tab; YAML takes spaces only";
   if (line.starts_with("<<<<<<<") || line.starts_with("=======")) return "a merge conflict is left in the file";
+  if (line.find(":\u00a0") != kNowhere) return "a no-break space follows the colon; YAML takes a plain one";
   if (value.starts_with('!')) return "YAML reads a leading ! as a tag; put the expression in ${{ }} or in quotes";
   if (value.find_first_of("*@`%&") == 0) {
     if (complaint.find("anchor is not defined") != kNowhere && std::isalpha(value.size() > 1 ? value[1] : 0) != 0) {
@@ -118,8 +120,10 @@ void DecodeYaml(std::string_view bytes, Source& source) {
   const auto refuse = [&](size_t offset, std::string message, Error::Kind kind = Error::kInvalid) {
     throw InvalidFile({Diagnostic::At(source, offset, Severity::kError, std::move(message))}, kind);
   };
-  if (bytes.size() > kMaxFileBytes) {
-    refuse(0, fmt::format("the file is larger than the limit of {}", FormatBytes(kMaxFileBytes)), Error::kTooLarge);
+  const Limits& limits = CurrentLimits();
+  if (bytes.size() > limits.file_bytes) {
+    refuse(0, fmt::format("the file is larger than the limit of {} ('max_file_mb')", FormatBytes(limits.file_bytes)),
+           Error::kTooLarge);
   }
   // YAML's own rule for a file without a byte-order mark: its first character is ASCII.
   const size_t zero = bytes.substr(0, 2).find('\0');
@@ -134,6 +138,15 @@ void DecodeYaml(std::string_view bytes, Source& source) {
       std::ranges::find_if(source.text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
   if (control != source.text.end()) {
     refuse(control - source.text.begin(), fmt::format("YAML does not allow the control character U+{:04X}", *control));
+  }
+  // yaml-cpp gathers all the tokens between two brackets before it tells of any, so they are counted here.
+  size_t marks = 0;
+  for (size_t i = 0; source.text.size() > limits.yaml_values && i < source.text.size(); ++i) {
+    const char c = source.text[i];
+    marks += c == '"' || c == '\'' ? 1 : std::string_view("[]{},:?&!*").find(c) != kNowhere ? 2 : 0;
+    if (marks <= 4 * limits.yaml_values) continue;
+    refuse(i, fmt::format("the file has more punctuation than the limit of {} values allows ('max_yaml_values')",
+                          limits.yaml_values));
   }
 }
 
@@ -164,6 +177,8 @@ bool QuoteRunsAway(std::string_view text, size_t offset) {
 Diagnostic ExplainSyntaxError(const Source& source, size_t offset, const std::string& complaint) {
   if (auto runaway = FindRunaway(source, offset)) return *runaway;
   offset = std::min(offset, source.text.size());
+  // The parser notices that only on the line after.
+  if (const size_t blank = source.text.find(":\u00a0"); blank < offset) offset = blank + 1;
   std::string_view rest = std::string_view(source.text).substr(LineStart(source.text, offset));
   return Diagnostic::At(source, offset, Severity::kError, LikelyCause(TakeLine(rest), complaint));
 }

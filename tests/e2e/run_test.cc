@@ -155,5 +155,53 @@ jobs:
   EXPECT_NE(ask("display -p '#{pane_title}'"), "hijacked");
 }
 
+using Guarding = Desk;
+
+TEST_F(Guarding, AJobCannotPushIntoTheUsersCheckout) {
+  const Outcome outcome = RunWorkflow(
+      "on: push\njobs: {j: {runs-on: linux, steps: [{uses: actions/checkout@v4, with: {fetch-depth: 0}}, {run: git "
+      "fetch origin && git push origin HEAD:refs/heads/other}]}}");
+  EXPECT_THAT(outcome.log, HasSubstr("weft run never pushes to your checkout"));
+  EXPECT_EQ(Shell(checkout, "git branch --format '%(refname)'"), "refs/heads/main");
+}
+
+TEST_F(Guarding, ASecretShowsInNoEscapedFormErrorOrArtifactName) {
+  const Outcome outcome = RunWorkflow(
+      R"yaml(on: push
+jobs:
+  forms:
+    runs-on: linux
+    env: {KEY: "${{ secrets.KEY }}"}
+    steps:
+      - run: |
+          printf '%q\n' "$KEY"; export -p | grep KEY=
+          node -p 'encodeURIComponent(process.env.KEY) + JSON.stringify(process.env.KEY) + new URLSearchParams({a: process.env.KEY})'
+  broken: {runs-on: linux, steps: [{run: "echo ${{ fromJSON(secrets.JSON).a }}"}]}
+  named: {runs-on: linux, steps: [{run: touch f}, {uses: actions/upload-artifact@v4, with: {path: f, name: "a-${{ secrets.PLAIN }}"}}]}
+)yaml",
+      {},
+      {"--secret", "KEY=hunter w0rd/'é&$x<!\"", "--secret", R"(JSON={"a": "hunter\q"})", "--secret", "PLAIN=hunter22"});
+  EXPECT_EQ(outcome.states, "forms=success, broken=failure, named=failure");
+  EXPECT_THAT(outcome.log + DumpJson(outcome.run), Not(HasSubstr("hunter")));
+}
+
+TEST_F(Guarding, ALegForArmIsNotRunElsewhereAndDefaultsApplyWhereInputsAlwaysDo) {
+  const Outcome outcome = RunWorkflow(R"(on: {workflow_dispatch: {inputs: {n: {default: 7}}}}
+jobs:
+  arm: {runs-on: ubuntu-24.04-arm, steps: [{run: test $(uname -m) = aarch64}]}
+  inputs: {runs-on: linux, steps: [{uses: actions/checkout@v4}, {run: "test ${{ inputs.n }}$GITHUB_ACTION = 7__run"}]}
+)");
+  EXPECT_EQ(outcome.status, 0) << outcome.log;
+}
+
+TEST_F(Guarding, CheckKnowsTheBuiltInActionsAndACallOfItself) {
+  Commit(checkout, {{".github/workflows/w.yml",
+                     "on: workflow_call\njobs:\n  a: {uses: ./.github/workflows/w.yml}\n  b: {runs-on: x, steps: "
+                     "[{uses: actions/checkout@v4, with: {fetch-dept: 0}}, {uses: actions/upload-artifact@v4}]}"}});
+  EXPECT_THAT(Cli({"check"}).err,
+              ::testing::AllOf(HasSubstr("it is this very file"), HasSubstr("did you mean 'fetch-depth'?"),
+                               HasSubstr("needs the input 'path'")));
+}
+
 }  // namespace
 }  // namespace weft::testing

@@ -41,6 +41,29 @@ bool IsAlive(const std::string& pid) {
   return !stat.empty() && stat.find(") Z ") == std::string::npos;
 }
 
+Command Behind(const std::vector<std::string>& prefix, Command command) {
+  command.words.insert(command.words.begin(), prefix.begin(), prefix.end());
+  return command;
+}
+
+Namespaces::Namespaces(const std::string& kinds, const std::vector<std::string>& outer)
+    : kinds_(kinds),
+      holder_(Behind(
+          outer, {{"unshare", outer.empty() ? "-Ur" + kinds : "-" + kinds, "sh", "-c", "echo in; exec sleep 1000"}})) {
+  EXPECT_TRUE(Eventually([&] { return !(holder_.out() + holder_.err()).empty(); }));
+  EXPECT_EQ(holder_.err(), "");
+}
+
+std::vector<std::string> Namespaces::Prefix() const {
+  return {"nsenter", "-t", std::to_string(pid()), "--preserve-credentials", "-U", "-" + kinds_};
+}
+
+std::string Namespaces::Run(const std::string& script) const {
+  const Finished result = Execute(Behind(Prefix(), {{"sh", "-ec", "PATH=$PATH:/usr/sbin; " + script}}));
+  EXPECT_EQ(result.status, 0) << script << ": " << result.err;
+  return std::string(Trim(result.out));
+}
+
 Command Desk::Weft(std::vector<std::string> arguments, const Variables& more) const {
   arguments.insert(arguments.begin(), WEFT_PROGRAM);
   Command command{std::move(arguments), checkout, more};
@@ -80,19 +103,29 @@ bool Desk::Reached(const std::string& mark) const {
       [&] { return std::filesystem::exists(scratch / "marks" / mark) && !ReadFile(scratch / "marks" / mark).empty(); });
 }
 
-void Site::StartDaemon(const std::string& settings) {
-  daemon = std::make_unique<Child>(Weft({"serve", "--data", scratch / "data", "--listen", url.substr(7), "--config",
-                                         scratch.Write("settings.yml", settings)}));
+void Site::StartDaemon(const std::string& settings, const std::vector<std::string>& flags) {
+  KillDaemon();
+  std::vector<std::string> arguments = {"serve",
+                                        "--data",
+                                        data,
+                                        "--listen",
+                                        url.substr(url.find("//") + 2),
+                                        "--config",
+                                        scratch.Write("settings.yml", settings)};
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  daemon = std::make_unique<Child>(Behind(daemon_prefix, Weft(arguments)));
   ASSERT_TRUE(Eventually([&] { return daemon->out().ends_with('\n'); })) << daemon->err();
-  url = Trim(daemon->out().substr(std::string_view("listening on ").size()));
-  environment["WEFT_URL"] = url;
+  environment["WEFT_URL"] = url = Trim(daemon->out().substr(std::string_view("listening on ").size()));
   environment["WEFT_TOKEN"] = Token("admin");
+  if (url.starts_with("https")) environment["WEFT_PIN"] = pin = Trim(ReadFile(data / "pin"));
 }
 
-Child& Site::AddRunner(const std::string& name, const std::vector<std::string>& flags) {
+Child& Site::AddRunner(const std::string& name, const std::vector<std::string>& flags, const std::string& token) {
   std::vector<std::string> arguments = {"runner", "--name", name, "--work", scratch / name};
   arguments.insert(arguments.end(), flags.begin(), flags.end());
-  Child& runner = *(runners[name] = std::make_unique<Child>(Weft(arguments, {{"WEFT_TOKEN", Token("runner")}})));
+  runners.erase(name);
+  const Command command = Weft(arguments, {{"WEFT_TOKEN", token.empty() ? Token("runner") : token}});
+  Child& runner = *(runners[name] = std::make_unique<Child>(Behind(runner_prefix, command)));
   EXPECT_TRUE(Eventually([&] { return runner.err().find("' joined ") != std::string::npos; })) << runner.err();
   return runner;
 }
@@ -104,12 +137,23 @@ void Site::Publish(const std::string& workflow, Files files) {
 }
 
 std::string Site::Token(const std::string& role) const {
-  return std::string(Trim(ReadFile(scratch / "data" / (role + ".token"))));
+  const Path root = daemon_prefix.empty() ? "/" : fmt::format("/proc/{}/root", daemon_prefix.at(2));
+  return std::string(Trim(ReadFile(root / data.relative_path() / (role + ".token"))));
+}
+
+std::string Site::NewToken(const std::string& name, const std::string& role, const std::string& repo) const {
+  const Finished made = Cli({"token", "add", name, "--role", role, "--repo", repo});
+  EXPECT_EQ(made.status, 0) << made.err;
+  return std::string(Trim(made.out));
+}
+
+void Site::SetSecret(const std::string& name, const std::string& value) const {
+  EXPECT_EQ(Request("PUT", "/repos/o/r/secrets/" + name, DumpJson({{"value", value}})).status, 204);
 }
 
 net::Reply Site::Send(net::Call call, const std::string& token) const {
   call.patience = std::chrono::seconds(100);
-  return net::Client({url, token}).Send(call);
+  return net::Client({url, token, pin}).Send(call);
 }
 
 net::Reply Site::Request(const std::string& method, const std::string& route, const std::string& body,

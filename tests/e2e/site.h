@@ -29,6 +29,24 @@ std::string Scripts(const std::vector<std::string>& scripts);
 
 bool IsAlive(const std::string& pid);
 
+/// Namespaces of a test's own, for mounts and networks. They need no root.
+class Namespaces {
+ public:
+  /// `kinds` are flags of unshare, and `outer` leads into a user namespace that is to be shared.
+  explicit Namespaces(const std::string& kinds, const std::vector<std::string>& outer = {});
+
+  /// The words that run a command inside.
+  std::vector<std::string> Prefix() const;
+  std::string Run(const std::string& script) const;
+  pid_t pid() const { return holder_.pid(); }
+
+ private:
+  std::string kinds_;
+  Child holder_;
+};
+
+Command Behind(const std::vector<std::string>& prefix, Command command);
+
 /// A user's machine: a home folder and a git checkout, both of this test's own.
 class Desk : public ::testing::Test {
  protected:
@@ -65,14 +83,17 @@ class Desk : public ::testing::Test {
 class Site : public Desk {
  protected:
   /// A later start takes the same data and port.
-  void StartDaemon(const std::string& settings = "");
+  void StartDaemon(const std::string& settings = "", const std::vector<std::string>& flags = {});
   void KillDaemon() { daemon.reset(); }
-  Child& AddRunner(const std::string& name, const std::vector<std::string>& flags = {"--slots", "2"});
+  Child& AddRunner(const std::string& name, const std::vector<std::string>& flags = {"--slots", "2"},
+                   const std::string& token = "");
 
   /// Commits the workflow as ci.yml to `checkout`, which is registered as o/r.
   void Publish(const std::string& workflow, Files files = {});
 
   std::string Token(const std::string& role) const;
+  std::string NewToken(const std::string& name, const std::string& role, const std::string& repo = "") const;
+  void SetSecret(const std::string& name, const std::string& value) const;
   net::Reply Send(net::Call call, const std::string& token) const;
   net::Reply Request(const std::string& method, const std::string& route, const std::string& body = "",
                      net::Fields headers = {}) const;
@@ -87,6 +108,9 @@ class Site : public Desk {
   std::string RunToSuccess(const std::string& workflow, const std::string& query = "") const;
 
   std::string url = "http://127.0.0.1:0";
+  std::string pin;
+  Path data = scratch / "data";
+  std::vector<std::string> daemon_prefix, runner_prefix;  ///< Commands that they are started through.
   std::unique_ptr<Child> daemon;
   std::map<std::string, std::unique_ptr<Child>> runners;
 };

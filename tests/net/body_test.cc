@@ -26,12 +26,12 @@ TEST(Body, FilesTravelBothWays) {
   }
 }
 
-TEST(Body, AFileThatCannotBeWrittenIs507) {
+TEST(Body, AFileThatCannotBeWrittenIs507OrElse500) {
   const testing::Scratch scratch;
   for (const Path& file : {scratch / "missing/file", Path("/dev/full")}) {
     TestServer server([&](auto exchange) { exchange->ReadBodyToFile(file, {100}, [] { ADD_FAILURE(); }); });
     const Reply reply = Client({server.url()}).Send({.method = "PUT", .body = "x"});
-    EXPECT_EQ(reply.status, 507);
+    EXPECT_EQ(reply.status, file == "/dev/full" ? 507 : 500);
     EXPECT_THAT(reply.body, HasSubstr("cannot write " + file.string()));
   }
 }

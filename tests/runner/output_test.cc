@@ -124,5 +124,21 @@ TEST(CommandFilePairs, TakeBlocksAndRefuseStrayLines) {
               HasSubstr("no line 'X' ends the block"));
 }
 
+TEST(StepOutput, Base64IsMaskedWhereverItsLinesBreak) {
+  testing::Dice dice(3);
+  for (int round = 0; round < 300; ++round) {
+    const std::string secret = dice.Text("abcdefghijklmnopqrstuvwxyz0123456789", 20 + dice.Below(150));
+    const std::string before = dice.Text("-:", dice.Below(80));
+    const std::string encoded = Base64(before + secret + "\n");
+    const size_t width = dice.OneIn(2) ? 64 : 76;
+    Transcript transcript;
+    transcript.reporter.AddSecret(secret);
+    for (size_t at = 0; at < encoded.size(); at += width) transcript.Feed(encoded.substr(at, width) + "\n");
+    const std::string log = transcript.Log();
+    for (size_t at = before.size() * 4 / 3 + 2; at + 8 < encoded.size(); ++at)
+      ASSERT_THAT(log, Not(HasSubstr(encoded.substr(at, 6))));
+  }
+}
+
 }  // namespace
 }  // namespace weft::runner

@@ -20,17 +20,22 @@ void World::Handle(Event event) {
   const Effects effects = scheduler_->Handle(std::move(event), now);
   for (const RunRecord& record : effects.runs) runs[record.run.id] = record;
   for (const model::JobRecord& record : effects.jobs) jobs[record.job.id] = record;
+  for (const Assign& assign : effects.assignments) assigned[assign.job] = assign;
+  Deliver(effects);
+  for (const Expand& request : effects.expansions) {
+    (hold_calls && request.frame.job->uses) ? fetching.push_back(request) : Answer(request);
+  }
+}
+
+void World::Deliver(const Effects& effects) {
   for (const Stop& stop : effects.stops) {
     if (machines[stop.runner].online) stops[stop.job] = stop;
   }
   for (const Assign& assign : effects.assignments) {
-    assigned[assign.job] = assign;
     if (!machines[assign.runner].online) continue;  // the message is lost
     machines[assign.runner].jobs.insert(assign.job);
     ++starts[assign.job];
   }
-  for (const Expand& request : effects.expansions)
-    hold_calls&& request.frame.job->uses ? fetching.push_back(request) : Answer(request);
 }
 
 void World::Answer(const Expand& request) {

@@ -23,6 +23,8 @@ class World {
 
   explicit World(Options options = {}) : options_(options), scheduler_(std::make_unique<Scheduler>(options)) {}
 
+  virtual ~World() = default;
+
   /// `text` is a workflow without its `on`.
   model::RunId Submit(const std::string& text, const model::Selection& selection = {});
   void Handle(Event event);
@@ -59,6 +61,10 @@ class World {
   void Answer(const Expand& request);
 
   Time now = Time(std::chrono::hours(1));
+
+ protected:
+  /// Carries out the assignments and stops. Here that happens at once.
+  virtual void Deliver(const Effects& effects);
 
  private:
   SavedRun Load(model::RunId id);

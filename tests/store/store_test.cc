@@ -101,7 +101,8 @@ TEST_F(Storing, ListsFilterPageAndHideEarlierAttempts) {
 
 TEST_F(Storing, ALostJobsStepsDoNotRunForEver) {
   store->Commit([](Writer& writer) {
-    EXPECT_FALSE(writer.Revise(1, "another runner"));
+    EXPECT_FALSE(writer.Revise(1, "another runner", ""));
+    EXPECT_FALSE(writer.Revise(1, "r", "another token"));
     writer.SetSteps(1, {{.number = 1, .status = Status::kInProgress, .started_at = Time()}, {.number = 2}});
     model::JobRecord lost = JobOf(1, "b");
     lost.job.status = Status::kCompleted;

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "support/dice.h"
+#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/workflow/evaluate.h"
 #include "workflow/reading.h"
@@ -74,9 +75,9 @@ TEST(Yaml, RefusesWhatTheLibraryLetsThroughAndNamesTheCause) {
 TEST(Yaml, StopsAtItsLimits) {
   std::string laughs = "a0: &a0 [x, x]\n";
   for (int i = 1; i < 40; ++i) laughs += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
-  EXPECT_THAT(Findings(laughs), ElementsAre(HasSubstr("limit of 500000 values")));
+  EXPECT_THAT(Findings(laughs), ElementsAre(HasSubstr("limit of 250000 values")));
   EXPECT_THAT(Findings(std::string(100, '[') + std::string(100, ']')), ElementsAre(HasSubstr("limit of 64 levels")));
-  EXPECT_THAT(Findings(std::string(kMaxFileBytes + 1, '#')), ElementsAre(HasSubstr("limit of 4 MB")));
+  EXPECT_THAT(Findings(std::string(CurrentLimits().file_bytes + 1, '#')), ElementsAre(HasSubstr("limit of 4 MB")));
 }
 
 TEST(Yaml, PointsAtAFaultByColumnsOfTheScreen) {

@@ -8,16 +8,24 @@
 
 namespace weft::api {
 
+struct Listening {
+  std::string address;  ///< "HOST:PORT"
+  Path certificate;     ///< With these two it speaks TLS.
+  Path key;
+};
+
 /// The daemon's HTTP interface, as docs/api.md describes it. It belongs to the loop's thread.
 class Service {
  public:
-  /// Listens on "HOST:PORT" at once, and answers when the loop runs.
-  Service(net::Loop& loop, engine::Engine& engine, const std::string& address);
+  /// Listens at once, and answers when the loop runs.
+  Service(net::Loop& loop, engine::Engine& engine, const Listening& listening);
   ~Service();
 
   std::string url() const;
   std::string local_url() const;  ///< One that this machine can dial, even if `url` has a wildcard host.
-  bool loopback_only() const;
+
+  /// A plain one for a runner in this process, whose jobs then need no certificate that names loopback.
+  std::string OpenInnerUrl();
 
  private:
   struct Impl;

@@ -35,8 +35,9 @@ Descriptor OpenFile(const Path& path, int flags, int mode = 0666);
 size_t ReadSome(int fd, char* buffer, size_t size, const std::string& what);
 void WriteAll(int fd, std::string_view bytes, const std::string& what);
 
-/// Throws kTooLarge as soon as it has seen more than `limit` bytes.
-std::string ReadFile(const Path& path, size_t limit = std::numeric_limits<size_t>::max());
+/// Throws kTooLarge as soon as it has seen more than `limit` bytes, and names any `setting` that gives the limit.
+std::string ReadFile(const Path& path, size_t limit = std::numeric_limits<size_t>::max(),
+                     std::string_view setting = "");
 void WriteFile(const Path& path, std::string_view bytes);
 
 /// Replaces `path` atomically and durably with a file that only its owner can read.
@@ -55,6 +56,13 @@ void RemoveTree(const Path& path);
 
 /// Leaves an empty folder at `path`, whatever was there.
 void EmptyFolder(const Path& path);
+
+/// The space that a tree takes on its disk. What cannot be read counts as nothing.
+int64_t TreeBytes(const Path& path);
+
+/// Throws kFull if the folder's disk has less than 64 MB free, or less than 2% if that is smaller. Work that is under
+/// way can use this reserve to finish.
+void CheckRoom(const Path& folder);
 
 /// Whether `path` is `root` or lies below it, going by the names alone.
 bool IsWithin(const Path& path, const Path& root);

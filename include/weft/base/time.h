@@ -9,7 +9,11 @@ namespace weft {
 using Duration = std::chrono::milliseconds;
 using Time = std::chrono::sys_time<Duration>;
 
+/// The system's time. If the clock is set back, this goes on from where it was, so that no duration is negative.
 Time Now();
+
+/// How far Now has leapt in all: because the clock was set forward, or the machine slept.
+Duration TimeSkipped();
 
 /// RFC 3339 in UTC with milliseconds: "2025-01-06T12:00:00.000Z".
 std::string FormatTime(Time time);

@@ -9,6 +9,9 @@ namespace weft {
 /// is dropped, and bytes that are not of that encoding become U+FFFD.
 std::string DecodeText(std::string_view bytes, const char* unmarked = "UTF-8");
 
+/// Whether what DecodeText made of `bytes` lost nothing, and is text.
+bool IsFaithful(std::string_view text, std::string_view bytes);
+
 /// Upper-cases letter by letter, as GitHub does to compare strings.
 std::string FoldCase(std::string_view text);
 

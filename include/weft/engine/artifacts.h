@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "weft/engine/grant.h"
+#include "weft/engine/settings.h"
 #include "weft/store/store.h"
 
 namespace weft::engine {
@@ -20,10 +21,12 @@ constexpr std::array<std::string_view, 3> NamesOf(Existing /*tag*/) { return {"f
 /// The artifacts of runs. Thread-safe.
 class Artifacts {
  public:
-  explicit Artifacts(store::Store& store) : store_(store) {}
+  Artifacts(store::Store& store, const Settings& settings) : store_(store), settings_(settings) {}
 
-  /// Takes a zip file from the store's scratch folder. Sending the same one again adds nothing.
-  model::Artifact Add(const Grant& grant, const std::string& name, const Path& file, Existing existing);
+  /// Takes a zip file from the store's scratch folder. Sending the same one again adds nothing. `expires_at` can only
+  /// shorten its life.
+  model::Artifact Add(const Grant& grant, const std::string& name, const Path& file, Existing existing,
+                      std::optional<Time> expires_at);
   model::Artifact Remove(const Grant& grant, const std::string& name);
 
   /// A job reads the artifacts of its own repository's runs, and no others.
@@ -32,6 +35,7 @@ class Artifacts {
 
  private:
   store::Store& store_;
+  const Settings& settings_;
 };
 
 }  // namespace weft::engine

@@ -25,6 +25,9 @@ class Caches {
   /// Takes an archive from the store's scratch folder, and evicts what has been unused for longest to make room.
   int64_t Add(const Grant& grant, const std::string& key, const std::string& version, const Path& file);
 
+  /// Evicts what the settings no longer allow.
+  void Sweep();
+
  private:
   store::Store& store_;
   const Settings& settings_;

@@ -7,12 +7,16 @@
 #include <vector>
 
 #include "weft/engine/artifacts.h"
+#include "weft/engine/audit.h"
 #include "weft/engine/caches.h"
 #include "weft/engine/keys.h"
 #include "weft/engine/settings.h"
 #include "weft/engine/sources.h"
+#include "weft/engine/tokens.h"
 #include "weft/engine/variables.h"
 #include "weft/net/channel.h"
+#include "weft/scheduler/events.h"
+#include "weft/store/copy.h"
 #include "weft/store/store.h"
 
 namespace weft::engine {
@@ -38,20 +42,26 @@ struct Submission {
   model::Selection selection;
   std::string actor;
   std::string idempotency_key;
+  scheduler::Clearance clearance;  ///< What it has if it turns out to be ad hoc.
 
   /// For a borrowed checkout: its snapshot, in place of `ref`, and whether that holds uncommitted edits.
   std::optional<git::Revision> snapshot;
   bool edited = false;
 };
 
+/// Copies what a daemon needs to start from: see store::CopyData. It makes a backup, and restores one.
+store::CopySummary CopyDataFolder(const Path& from, const Path& to);
+
 class Dispatcher;
+class Janitor;
 class RunnerLinks;
 
 /// Carries out what the scheduler decides, on the store, the mirrors and the runners. Nothing leaves it before its
 /// cause is on disk, so the process may end at any moment without a shutdown.
 class Engine {
  public:
-  /// Opens the data folder and takes up its unfinished runs. REQUIRES: the loop is not running yet.
+  /// Opens the data folder, puts the settings' limits in force and takes up the unfinished runs.
+  /// REQUIRES: the loop is not running yet.
   Engine(net::Loop& loop, Options options);
   ~Engine();
 
@@ -61,17 +71,25 @@ class Engine {
   void Rerun(model::RunId run, bool failed_only, std::optional<model::JobId> job);
   std::vector<model::Runner> Runners();
 
+  /// Whoever is using the token is cut off, and its runners' jobs fail.
+  model::Token Revoke(const std::string& token);
+
   /// Fills in the `reason` of each queued job.
   void ExplainWaits(std::vector<model::Job>& jobs);
 
   /// These are for the loop's thread. The listener hears of each change to a run or its jobs once it is on disk.
-  void AcceptRunner(std::unique_ptr<net::Channel> channel);
+  void AcceptRunner(std::unique_ptr<net::Channel> channel, CallerPtr caller, std::string address);
   void OnChange(std::function<void(model::RunId run, bool completed)> listener);
+
+  /// Jobs' actions are to trust this certificate, in PEM. REQUIRES: the loop is not running yet.
+  void Vouch(std::string certificate);
 
   /// These are thread-safe.
   const Settings& settings() const { return options_.settings; }
   store::Store& store() { return store_; }
   const Keys& keys() const { return keys_; }
+  Tokens& tokens() { return tokens_; }
+  Audit& audit() { return audit_; }
   Sources& sources() { return sources_; }
   Variables& variables() { return variables_; }
   Artifacts& artifacts() { return artifacts_; }
@@ -81,6 +99,8 @@ class Engine {
   const Options options_;
   store::Store store_;
   const Keys keys_;
+  Tokens tokens_;
+  Audit audit_;
   Sources sources_;
   Variables variables_;
   Artifacts artifacts_;
@@ -88,6 +108,7 @@ class Engine {
   std::unique_ptr<Dispatcher> dispatcher_;
   std::unique_ptr<RunnerLinks> links_;
   std::mutex rerun_mutex_;
+  std::unique_ptr<Janitor> janitor_;
 };
 
 }  // namespace weft::engine

@@ -7,6 +7,12 @@
 
 namespace weft::engine {
 
+/// On whose behalf a repository is read.
+struct Borrower {
+  std::string repo;     ///< The run's own.
+  bool trusted = true;  ///< Whether it may read registered ones that take no credentials and are not shared.
+};
+
 /// What a running job may reach.
 struct Grant {
   model::JobId job = 0;
@@ -15,6 +21,7 @@ struct Grant {
   std::string default_ref;
   std::string base_ref;  ///< Of a pull request.
   bool ad_hoc = false;
+  Borrower borrower;
 };
 
 /// Throws kDenied once the job has ended.

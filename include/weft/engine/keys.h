@@ -9,26 +9,22 @@
 
 namespace weft::engine {
 
-enum class Role { kAdmin, kRunner, kJob };
+/// What a file in the data folder holds. If there is none, a random value after `prefix` is put there first.
+std::string ReadOrMakeSecret(const Path& file, std::string_view prefix);
 
-struct Caller {
-  Role role = Role::kAdmin;
-  model::JobId job = 0;  ///< For kJob.
-};
-
-/// A data folder's tokens and its key for secrets. Thread-safe.
+/// A data folder's key for secrets and job tokens, and the name of its instance. Thread-safe.
 class Keys {
  public:
-  /// Reads them, and first makes those that are missing.
   explicit Keys(const Path& folder);
 
-  const std::string& admin_token() const { return admin_token_; }
-  const std::string& runner_token() const { return runner_token_; }
+  /// Job ids are unique within an instance. A backup has none, so each daemon that starts from it is a new one.
+  const std::string& instance() const { return instance_; }
+  bool instance_is_new() const { return instance_is_new_; }
+  void SaveInstance() const;
 
   /// Signed and not stored. It has the shape of GitHub's, which actions take apart.
   std::string JobToken(model::RunId run, model::JobId job) const;
-
-  std::optional<Caller> Identify(std::string_view token) const;
+  std::optional<model::JobId> JobOf(std::string_view token) const;
 
   std::string Seal(std::string_view plain) const;
   std::string Unseal(std::string_view sealed) const;
@@ -36,8 +32,9 @@ class Keys {
  private:
   std::string Signature(model::JobId job) const;
 
-  std::string admin_token_;
-  std::string runner_token_;
+  Path instance_file_;
+  bool instance_is_new_;
+  std::string instance_;
   std::string sealing_key_;
   std::string signing_key_;
 };

@@ -2,20 +2,38 @@
 
 #include <string>
 
+#include "weft/base/limits.h"
 #include "weft/base/time.h"
 
 namespace weft::engine {
+
+/// Things of one kind go once they are this old, and the oldest go while all together are larger than this.
+struct Retention {
+  Duration age;
+  int64_t bytes = 0;
+};
 
 /// The daemon's settings. configs/settings.yml explains each.
 struct Settings {
   Duration runner_timeout = std::chrono::seconds(60);
   Duration cancel_timeout = std::chrono::minutes(5);
+  Duration queue_timeout = std::chrono::hours(24);
   std::string public_url;
   std::string server_url = "https://github.com";
   std::string actions_url = "https://github.com";
+
+  Limits limits;
+  int64_t max_request_bytes = 8 << 20;
   int64_t max_upload_bytes = int64_t{50} << 30;
-  int64_t cache_bytes = int64_t{10} << 30;
-  Duration cache_idle = std::chrono::days(7);
+  size_t max_connections = 16384;
+  Duration idle_timeout = std::chrono::seconds(60);
+  int max_failed_logins = 20;
+
+  Retention logs{std::chrono::days(90), int64_t{100} << 30};
+  Retention artifacts{std::chrono::days(90), int64_t{500} << 30};
+  Retention caches{std::chrono::days(7), int64_t{10} << 30};  ///< By last use, and for each repository.
+  Duration audit_age = std::chrono::days(400);
+  Duration sweep_interval = std::chrono::hours(1);
 };
 
 /// Throws workflow::InvalidFile, with the place of each unknown key or bad value.

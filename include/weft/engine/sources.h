@@ -31,14 +31,14 @@ class Sources {
   /// The name as it was registered. Throws kNotFound, with the nearest name, if it was not.
   std::string RegisteredName(const std::string& name);
 
-  /// The repository `name` as the runs of `reader` see it. Credentials that are stored for another repository are
+  /// The repository `name` as `borrower` sees it. Credentials that are stored for another repository are
   /// used only if that one is shared. An unregistered name is looked for under the settings' `actions_url`.
-  std::shared_ptr<git::Mirror> Open(const std::string& name, const std::string& reader,
+  std::shared_ptr<git::Mirror> Open(const std::string& name, const Borrower& borrower,
                                     const git::Credentials& given = {});
 
   /// The commit of an action or a called workflow, the same for all of a run. While its remote does not answer, the
   /// commit that the ref last meant stands in.
-  std::string Pin(model::RunId run, const std::string& reader, const std::string& name, const std::string& ref);
+  std::string Pin(model::RunId run, const Borrower& borrower, const std::string& name, const std::string& ref);
 
   protocol::SourceReply Serve(const Grant& grant, const protocol::SourceRequest& request);
 

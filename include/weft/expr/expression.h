@@ -11,9 +11,6 @@
 
 namespace weft::expr {
 
-constexpr size_t kMaxExpressionLength = 21000;
-constexpr int kMaxExpressionDepth = 50;
-
 /// Every context that a workflow has somewhere.
 const std::vector<std::string>& ContextNames();
 

@@ -18,9 +18,6 @@ class Value;
 class Object;
 using Array = std::vector<Value>;
 
-/// No expression may build a longer string.
-constexpr size_t kMaxValueBytes = 16 << 20;
-
 /// What an expression works on. Immutable; copies share their arrays and objects, on any thread.
 class Value {
  public:

@@ -65,6 +65,7 @@ class Mirror {
 
   ~Mirror();
 
+  bool borrowed() const;
   Remote remote() const;
   void SetRemote(Remote remote);
 

@@ -20,6 +20,7 @@ struct CheckoutOptions {
   /// If not empty, only these are checked out, as by `git sparse-checkout set`: folders in cone mode, else patterns.
   std::vector<std::string> sparse;
   bool sparse_cone = true;
+  bool refuse_pushes = false;  ///< To the origin.
 };
 
 /// A job's clone: a real, self-contained repository, filled from a mirror's packs, in which git works as it does

@@ -8,9 +8,6 @@
 
 namespace weft::matrix {
 
-/// In one matrix, and in all the matrices of a run together.
-constexpr size_t kMaxLegs = 100'000;
-
 /// One way to fill a matrix in.
 struct Combination {
   expr::Value values;  ///< The `matrix` context. Null for a job without a matrix.

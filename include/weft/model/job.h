@@ -71,10 +71,11 @@ BOOST_DESCRIBE_STRUCT(Job, (),
 /// A job, and what it takes to rebuild an unfinished run from it.
 struct JobRecord {
   Job job;
-  std::string place;   ///< In its run. Places sort in file order, with legs in matrix order.
-  bool latest = true;  ///< False once a rerun has replaced it.
-  bool call = false;   ///< It calls a workflow. Users see that workflow's jobs in its stead.
-  std::string state;   ///< The scheduler's own.
+  std::string place;         ///< In its run. Places sort in file order, with legs in matrix order.
+  bool latest = true;        ///< False once a rerun has replaced it.
+  bool call = false;         ///< It calls a workflow. Users see that workflow's jobs in its stead.
+  std::string state;         ///< The scheduler's own.
+  std::string runner_token;  ///< The name of the token of the runner that was given it.
 };
 
 /// What a step said with ::error::, ::warning:: or ::notice::, or what a problem matcher found.

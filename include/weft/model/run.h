@@ -18,6 +18,7 @@ struct Counts {
   int skipped = 0;
   int timed_out = 0;
 
+  bool operator==(const Counts& other) const = default;
   int& For(const Job& job);
   int completed() const { return success + failure + cancelled + skipped + timed_out; }
   int total() const { return queued + in_progress + completed(); }
@@ -87,7 +88,8 @@ struct Artifact {
   int64_t size_in_bytes = 0;
   std::string digest;  ///< "sha256:HEX"
   Time created_at;
+  Time expires_at;
 };
-BOOST_DESCRIBE_STRUCT(Artifact, (), (id, run_id, job_id, name, size_in_bytes, digest, created_at))
+BOOST_DESCRIBE_STRUCT(Artifact, (), (id, run_id, job_id, name, size_in_bytes, digest, created_at, expires_at))
 
 }  // namespace weft::model

@@ -19,6 +19,9 @@ std::optional<std::string_view> FindField(const Fields& fields, std::string_view
 /// Percent-encodes all but the unreserved characters.
 std::string EncodeComponent(std::string_view text);
 
+/// The host of an http or https URL, without brackets. Throws kInvalid.
+std::string HostOf(const std::string& url);
+
 /// "PATH?a=1&b=2" with names and values encoded, or PATH alone.
 std::string WithQuery(std::string_view path, const Fields& query);
 

@@ -53,7 +53,7 @@ class Exchange {
   virtual const Request& request() const = 0;
 
   /// These answer `Expect: 100-continue`, read the body, and call `done`. They answer a body longer than `limit`
-  /// themselves, with 413 and a message that names it, as they do a file that cannot be written (507). Then,
+  /// themselves, with 413 and a message that names it, as they do a file that cannot be written (507 or 500). Then,
   /// or if the client leaves, `done` is not called, and any partial file is the caller's to remove.
   virtual void ReadBody(BodyLimit limit, std::function<void()> done) = 0;
   virtual void ReadBodyToFile(const Path& file, BodyLimit limit, std::function<void()> done) = 0;

@@ -24,7 +24,7 @@ BOOST_DESCRIBE_STRUCT(Credentials, (), (username, password, ssh_key, known_hosts
 ///     POST /api/v1/job/source             SourceRequest; a line of SourceReply, and then any pack
 ///     POST /api/v1/job/pin                SourceRequest; a Revision
 ///     GET  /api/v1/job/artifacts          ?run_id; a list of Artifact
-///     POST /api/v1/job/artifacts          ?name&existing=fail|replace|add, a zip file; an Artifact
+///     POST /api/v1/job/artifacts          ?name&existing=fail|replace|add&days, a zip file; an Artifact
 ///     DELETE /api/v1/job/artifacts        ?name
 ///     GET  /api/v1/job/artifacts/ID       the zip file
 ///     POST /api/v1/job/cache/lookup       CacheQuery; CacheHit or null
@@ -52,8 +52,9 @@ struct SourceReply {
   git::Revision revision;
   std::vector<git::Submodule> submodules;
   git::Pack pack;
+  bool borrowed = false;  ///< `url` is a user's own checkout.
 };
-BOOST_DESCRIBE_STRUCT(SourceReply, (), (url, revision, submodules, pack))
+BOOST_DESCRIBE_STRUCT(SourceReply, (), (url, revision, submodules, pack, borrowed))
 
 struct CacheQuery {
   std::string version;

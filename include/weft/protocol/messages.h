@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "weft/base/limits.h"
 #include "weft/model/log.h"
 #include "weft/model/run.h"
 
@@ -27,22 +28,26 @@ struct Hello {
   std::vector<std::string> labels;
   int slots = 1;
   std::vector<model::JobId> holding;
+  std::string daemon;  ///< The `instance` that gave it those jobs and whatever else it has to report.
+  std::string pause;   ///< As in Pause.
 };
-BOOST_DESCRIBE_STRUCT(Hello, (), (version, name, session, labels, slots, holding))
+BOOST_DESCRIBE_STRUCT(Hello, (), (version, name, session, labels, slots, holding, daemon, pause))
 
 /// The daemon's answer. From now on each side drops the connection after `timeout` of silence.
 struct Welcome {
   static constexpr std::string_view kType = "welcome";
   Duration timeout{};
+  std::string instance;  ///< Job ids mean something only within it. It changes when a backup is restored.
 };
-BOOST_DESCRIBE_STRUCT(Welcome, (), (timeout))
+BOOST_DESCRIBE_STRUCT(Welcome, (), (timeout, instance))
 
 /// The daemon's other answer.
 struct Refusal {
   static constexpr std::string_view kType = "refusal";
   std::string message;
+  bool drop_jobs = false;  ///< Its jobs are another instance's. It may join once it is rid of them.
 };
-BOOST_DESCRIBE_STRUCT(Refusal, (), (message))
+BOOST_DESCRIBE_STRUCT(Refusal, (), (message, drop_jobs))
 
 /// The runner sends these, and the daemon echoes them.
 struct Heartbeat {
@@ -50,11 +55,12 @@ struct Heartbeat {
 };
 BOOST_DESCRIBE_STRUCT(Heartbeat, (), ())
 
-/// The runner takes no more jobs. The daemon echoes it after the last Assignment.
-struct Drain {
-  static constexpr std::string_view kType = "drain";
+/// The runner takes no jobs for now. The daemon echoes it after the last Assignment.
+struct Pause {
+  static constexpr std::string_view kType = "pause";
+  std::string why;  ///< To follow its name, as in "is draining". Empty: it takes jobs again.
 };
-BOOST_DESCRIBE_STRUCT(Drain, (), ())
+BOOST_DESCRIBE_STRUCT(Pause, (), (why))
 
 struct Assignment {
   static constexpr std::string_view kType = "assignment";
@@ -65,10 +71,12 @@ struct Assignment {
   model::Origin origin;
   std::vector<std::string> labels;
   bool ad_hoc = false;
-  Json contexts;         ///< github, inputs, vars, needs, strategy, matrix and secrets
-  std::string workflow;  ///< The file's text, carried as bytes.
+  Json contexts;  ///< github, inputs, vars, needs, strategy, matrix and secrets
+  Limits limits;
+  std::string certificate;  ///< The daemon's, in PEM, if it is its own authority.
+  std::string workflow;     ///< The file's text, carried as bytes.
 };
-BOOST_DESCRIBE_STRUCT(Assignment, (), (job, key, token, time, origin, labels, ad_hoc, contexts))
+BOOST_DESCRIBE_STRUCT(Assignment, (), (job, key, token, time, origin, labels, ad_hoc, contexts, limits, certificate))
 
 struct Stop {
   static constexpr std::string_view kType = "stop";
@@ -108,7 +116,7 @@ struct Acknowledge {
 BOOST_DESCRIBE_STRUCT(Acknowledge, (), (count))
 
 /// The first alternative stands for a type from a later release.
-using Message = std::variant<std::monostate, Hello, Welcome, Refusal, Heartbeat, Drain, Assignment, Stop, Report,
+using Message = std::variant<std::monostate, Hello, Welcome, Refusal, Heartbeat, Pause, Assignment, Stop, Report,
                              Finish, Acknowledge>;
 
 std::string Encode(const Message& message);

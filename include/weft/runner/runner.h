@@ -26,6 +26,12 @@ struct Options {
   /// privileges.
   bool confine_hosted_jobs = false;
 
+  /// Each job sees the system's folders, its own workspace and its own GPUs, and nothing else.
+  bool sandbox = false;
+
+  /// Files and folders that jobs must not read.
+  std::vector<Path> hidden;
+
   std::function<void()> on_joined;
 
   /// It has stopped for good: because it was asked to, or with the error that trying again cannot cure.
@@ -38,7 +44,7 @@ struct Options {
 /// It makes this process a subreaper, and takes any child that is not one of its slots for a job's leftover.
 class Runner {
  public:
-  /// Throws kConflict if another runner has the work folder.
+  /// Throws kConflict if another runner has the work folder, and kSystem if jobs cannot be enclosed as asked.
   Runner(net::Loop& loop, Options options);
   ~Runner();
 

@@ -27,6 +27,7 @@ struct Expand {
   model::JobId job = 0;
   Frame frame;
   std::vector<model::Origin> callers;  ///< The workflows that led here, outermost first, this job's own last.
+  Clearance clearance;
 };
 
 struct Assign {
@@ -37,6 +38,7 @@ struct Assign {
   std::string environment;
   std::vector<std::string> labels;
   bool ad_hoc = false;
+  Clearance clearance;
   std::vector<Frame> frames;  ///< The legs that called its workflow, outermost first, and then the leg itself.
 };
 

@@ -21,6 +21,13 @@ struct Instance {
 };
 BOOST_DESCRIBE_STRUCT(Instance, (), (origin, inputs, concurrency))
 
+/// What a run's jobs may have, going by who started it.
+struct Clearance {
+  bool secrets = true;
+  bool other_repositories = true;  ///< Registered ones that take no credentials and are not shared.
+};
+BOOST_DESCRIBE_STRUCT(Clearance, (), (secrets, other_repositories))
+
 /// What stays the same for all of a run.
 struct RunSpec {
   Instance root;
@@ -29,8 +36,9 @@ struct RunSpec {
   std::string group_space;  ///< Runs share concurrency groups only with runs that have the same.
   model::Selection selection;
   bool transient = false;  ///< Of `weft run`: it cannot go on without the process that started it.
+  Clearance clearance;
 };
-BOOST_DESCRIBE_STRUCT(RunSpec, (), (root, github, vars, group_space, selection, transient))
+BOOST_DESCRIBE_STRUCT(RunSpec, (), (root, github, vars, group_space, selection, transient, clearance))
 
 struct Submitted {
   model::Run run;
@@ -65,17 +73,22 @@ struct RunnerJoined {
   std::vector<std::string> labels;  ///< A label may be a glob.
   int slots = 1;
   std::vector<model::JobId> holding;  ///< Jobs that it was given and whose end has not been acknowledged.
+  std::string token;                  ///< The name of the token that it joined with.
+  std::string repo;                   ///< If set, it takes this repository's jobs only.
+  std::string pause;                  ///< As in RunnerPaused.
 };
 
-/// It takes no more jobs, and finishes those it has.
-struct RunnerDraining {
+/// It takes no more jobs for now, and finishes those it has.
+struct RunnerPaused {
   std::string name;
+  std::string why;  ///< To follow its name, as in "is draining". Empty: it takes jobs again.
 };
 
 /// The connection is gone. Its jobs are lost unless it joins again in time.
 struct RunnerLeft {
   std::string name;
   Time last_heard;
+  bool expelled = false;  ///< Its token was revoked, so it will not be back.
 };
 
 struct JobFinished {
@@ -105,7 +118,12 @@ struct Rerun {
 /// Scheduler::NextDeadline has come.
 struct Tick {};
 
-using Event = std::variant<Submitted, Restored, Expanded, RunnerJoined, RunnerDraining, RunnerLeft, JobFinished,
-                           CancelRun, Rerun, Tick>;
+/// The clock has leapt forward. No deadline comes nearer for that.
+struct ClockLeapt {
+  Duration by;
+};
+
+using Event = std::variant<Submitted, Restored, Expanded, RunnerJoined, RunnerPaused, RunnerLeft, JobFinished,
+                           CancelRun, Rerun, Tick, ClockLeapt>;
 
 }  // namespace weft::scheduler

@@ -17,6 +17,8 @@ struct Options {
   /// How long a cancelled job may spend on its clean-up steps, unless it sets `cancel-timeout-minutes`.
   Duration cancel_timeout = std::chrono::minutes(5);
 
+  Duration queue_timeout = std::chrono::hours(24);
+
   /// Skip a job that no runner could take, where a daemon would wait for one to join.
   bool skip_unserved = false;
 };
@@ -38,6 +40,9 @@ class Scheduler {
   std::optional<Time> NextDeadline() const;
 
   bool HasRun(model::RunId run) const;
+
+  /// False while a runner of that name has jobs that it got under another token. Such a one must not be let in.
+  bool MayJoin(const std::string& runner, const std::string& token) const;
 
   /// A sentence on why a queued job has not started; empty for any other job.
   std::string WhyWaiting(model::JobId job) const;

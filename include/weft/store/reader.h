@@ -66,6 +66,7 @@ class Reader {
 
   /// The chunk that holds this line.
   std::optional<model::LogChunk> LogChunkAt(model::JobId job, int64_t line) const;
+  bool HasWholeLog(model::JobId job) const;  ///< False from the moment that its removal begins.
   Notes NotesOf(model::JobId job) const;
 
   StoredArtifact Artifact(int64_t id) const;
@@ -86,6 +87,21 @@ class Reader {
   Cache CacheById(int64_t id) const;
   std::vector<Cache> Caches(const std::string& space) const;  ///< The last used first.
   std::vector<Cache> CachesIdleSince(Time time) const;
+  std::vector<std::string> CacheSpaces() const;
+
+  std::vector<StoredToken> Tokens() const;
+  Page<model::AuditEntry> Audit(const std::string& token,
+                                Window window) const;  ///< Newest first; empty for all tokens.
+
+  /// For retention. Lists are oldest first, and start after that id.
+  int64_t DatabaseBytes() const;
+  int64_t LogBytes() const;
+  std::optional<StoredLog> NextLog(model::JobId after) const;
+  int64_t ArtifactBytes() const;
+  std::vector<StoredArtifact> ArtifactsOfEndedRuns(int64_t after, int limit) const;
+
+  /// The names of all stored files that a row needs.
+  std::vector<std::string> Files() const;
 
  protected:
   Connection& connection() const { return *connection_; }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "weft/model/access.h"
 #include "weft/model/run.h"
 
 /// What only the daemon and its store know of.
@@ -54,6 +55,20 @@ struct StoredArtifact {
   model::Artifact artifact;
   std::string file;
 };
+
+struct StoredToken {
+  model::Token token;
+  std::string hash;
+};
+
+/// What a job's log takes in the database.
+struct StoredLog {
+  model::JobId job = 0;
+  int64_t bytes = 0;
+  Time last_written_at;
+  bool run_ended = false;
+};
+BOOST_DESCRIBE_STRUCT(StoredLog, (), (job, bytes, last_written_at, run_ended))
 
 /// What a job's steps left for people to read.
 struct Notes {

@@ -26,10 +26,13 @@ class Store {
   /// run more than once. `committed` is then called on the writer's thread. Changes commit in the order given.
   void Write(Change change, std::function<void()> committed);
 
+  /// Like Write, but it costs no sync of its own: it goes with the next commit, or else within a second.
+  void WriteSoon(Change change);
+
   /// Commits a change and waits for that. If it throws, or the disk refuses it, nothing of it is kept and this throws.
   void Commit(const Change& change);
 
-  /// Throws while the disk refuses writes, so that new work can be turned away rather than left waiting.
+  /// Throws while the disk refuses writes or is nearly full, so that new work is turned away and not left waiting.
   void CheckWritable() const;
 
   Reader Read() const;

@@ -18,6 +18,9 @@ class Writer : public Reader {
   /// Write a run before its jobs: this begins the revision that they are marked with.
   void UpdateRun(const model::Run& run, const std::string& state);
 
+  /// Fails a run and its unfinished jobs, for when the scheduler cannot take it up.
+  void AbandonRun(model::RunId id, const std::string& reason, Time now);
+
   /// Leaves what the runner reported as it is.
   void PutJob(const model::JobRecord& record);
 
@@ -27,7 +30,10 @@ class Writer : public Reader {
   void SetNotes(model::JobId job, const Notes& notes);
 
   /// Marks a job as changed by those, and returns its run. Nothing, and no change, unless that runner was given it.
-  std::optional<model::RunId> Revise(model::JobId job, const std::string& runner);
+  std::optional<model::RunId> Revise(model::JobId job, const std::string& runner, const std::string& token);
+
+  /// Removes a few chunks from the start of a log, and says whether there were any.
+  bool RemoveSomeOfLog(model::JobId job);
 
   /// These two return the new id.
   int64_t AddArtifact(const StoredArtifact& stored);
@@ -44,6 +50,11 @@ class Writer : public Reader {
 
   /// The first pin of a ref in a run stands.
   void AddPin(const Pin& pin);
+
+  void PutToken(const StoredToken& stored);
+  void RemoveToken(const std::string& name);
+  void PutAuditEntry(const model::AuditEntry& entry);
+  void RemoveAuditBefore(Time time);
 };
 
 }  // namespace weft::store

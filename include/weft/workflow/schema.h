@@ -30,8 +30,9 @@ struct Schema {
   bool anything = false;
   bool prose = false;  ///< For people only, and so not looked at.
   bool non_empty = false;
-  bool condition = false;            ///< An `if`.
-  std::vector<std::string> choices;  ///< If any, the only strings allowed.
+  bool condition = false;                          ///< An `if`.
+  std::vector<std::string> choices;                ///< If any, the only strings allowed.
+  std::optional<std::pair<double, double>> range;  ///< Of a number.
   Ptr items;
   std::vector<Shape> shapes;
   std::optional<expr::Vocabulary> vocabulary;  ///< Allows expressions here and below.
@@ -47,6 +48,7 @@ Ptr Prose();
 Ptr Null();
 Ptr Boolean();
 Ptr Number();
+Ptr Number(double least, double most);
 Ptr String();
 Ptr Word();  ///< A string that is not empty.
 Ptr Choice(std::vector<std::string> choices);

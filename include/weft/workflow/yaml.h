@@ -5,14 +5,11 @@
 #include <string_view>
 #include <vector>
 
+#include "weft/base/files.h"
 #include "weft/expr/template.h"
 #include "weft/workflow/diagnostics.h"
 
 namespace weft::workflow {
-
-constexpr size_t kMaxFileBytes = 4 << 20;
-constexpr size_t kMaxYamlDepth = 64;
-constexpr size_t kMaxYamlNodes = 500'000;  ///< With aliases written out.
 
 struct Schema;
 struct Entry;
@@ -69,6 +66,9 @@ struct Document {
   Source source;
   Node root;
 };
+
+/// A file's bytes. Throws kTooLarge past the limit.
+std::string ReadYamlBytes(const Path& path);
 
 /// Reads a file as people save it: UTF-8 or UTF-16, with any line ends. Faults that leave a tree to look at go to
 /// `diagnostics`; any other throws InvalidFile.

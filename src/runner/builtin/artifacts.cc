@@ -27,7 +27,8 @@ std::vector<ArchiveEntry> FilesToUpload(const StepRun& run, const Glob& glob, bo
   const Path root = UploadRoot(glob);
   const Glob::Found found = glob.Search({hidden, std::filesystem::weakly_canonical(root)});
   for (const Path& link : found.escaping) {
-    run.Warn(fmt::format("{} is left out: it is a link to something outside {}.", link.string(), root.string()));
+    run.Warn(
+        fmt::format("{} is left out: it is a link that leads to nothing inside {}.", link.string(), root.string()));
   }
   std::vector<ArchiveEntry> entries;
   for (const Path& path : found.paths) {
@@ -40,12 +41,18 @@ std::vector<ArchiveEntry> FilesToUpload(const StepRun& run, const Glob& glob, bo
 
 void SendArtifact(StepRun& run, const Inputs& inputs, const std::string& name, const std::vector<ArchiveEntry>& entries,
                   const char* existing) {
+  // A secret as short as "1" or "main" is in names by chance.
+  if (name.size() >= run.job.reporter.Masked(name).size() + 5)
+    inputs.Refuse("name", "holds a secret, which every reader of the run would see");
   const ScratchPath zip(run.job.folders.files);
   const int64_t level = inputs.Number("compression-level", 1);
   if (level > 9) inputs.Refuse("compression-level", "must be 0 to 9");
   WriteZip(zip.path(), entries, static_cast<int>(level), [&] { run.Checkpoint(); });
-  const Artifact stored =
-      DaemonClient(run).Upload(net::WithQuery("/artifacts", {{"name", name}, {"existing", existing}}), zip.path());
+  const Artifact stored = DaemonClient(run).Upload(
+      net::WithQuery(
+          "/artifacts",
+          {{"name", name}, {"existing", existing}, {"days", std::to_string(inputs.Number("retention-days", 0))}}),
+      zip.path());
   run.Log(fmt::format("Uploaded '{}': {}, {}", name, Count(static_cast<int64_t>(entries.size()), "file"),
                       FormatBytes(stored.size_in_bytes)));
   run.outputs = {{"artifact-id", std::to_string(stored.id)},

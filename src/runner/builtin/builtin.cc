@@ -7,6 +7,7 @@
 #include <re2/re2.h>
 
 #include "weft/base/text.h"
+#include "weft/runner/lint.h"
 
 namespace weft::runner {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::array<Builtin, 7> kBuiltins = {{
      Checkout},
     {"actions/upload-artifact",
      "name path if-no-files-found retention-days compression-level overwrite include-hidden-files archive",
-     UploadArtifact},
+     UploadArtifact, "path"},
     {"actions/upload-artifact/merge",
      "name pattern separate-directories retention-days compression-level delete-merged include-hidden-files",
      MergeArtifacts},
@@ -28,10 +29,10 @@ constexpr std::array<Builtin, 7> kBuiltins = {{
      DownloadArtifact},
     {"actions/cache",
      "path key restore-keys upload-chunk-size enableCrossOsArchive fail-on-cache-miss lookup-only save-always",
-     RestoreAndSaveCache},
-    {"actions/cache/restore", "path key restore-keys enableCrossOsArchive fail-on-cache-miss lookup-only",
-     RestoreCache},
-    {"actions/cache/save", "path key upload-chunk-size enableCrossOsArchive", SaveCache},
+     RestoreAndSaveCache, "path key"},
+    {"actions/cache/restore", "path key restore-keys enableCrossOsArchive fail-on-cache-miss lookup-only", RestoreCache,
+     "path key"},
+    {"actions/cache/save", "path key upload-chunk-size enableCrossOsArchive", SaveCache, "path key"},
 }};
 
 int MajorVersion(const workflow::Uses& uses) {
@@ -39,6 +40,17 @@ int MajorVersion(const workflow::Uses& uses) {
   std::string_view rest = std::string_view(uses.node->source->text).substr(uses.node->offset);
   int major = 0;
   return RE2::PartialMatch(std::string(TakeLine(rest)), kVersion, &major) ? major : INT_MAX;
+}
+
+std::vector<workflow::Diagnostic> FindUnknownInputs(const workflow::Step& step, const std::vector<std::string>& known) {
+  std::vector<workflow::Diagnostic> unknown;
+  for (const workflow::Entry& entry : EntriesOf(step.with)) {
+    const std::string name = entry.key.text();
+    const auto same = [&](const std::string& other) { return EqualsIgnoreCase(name, other); };
+    if (name.starts_with("${{") || std::ranges::any_of(known, same)) continue;
+    unknown.push_back(entry.key.Fault(fmt::format("the action has no input '{}'{}", name, DidYouMean(name, known))));
+  }
+  return unknown;
 }
 
 }  // namespace
@@ -87,11 +99,25 @@ void RunBuiltin(const Builtin& builtin, StepRun& run, const expr::Value& with) {
 }
 
 void WarnOfUnknownInputs(const StepRun& run, const std::vector<std::string>& known) {
-  for (const workflow::Entry& entry : EntriesOf(run.step->with)) {
-    const std::string name = entry.key.text();
-    const auto same = [&](const std::string& other) { return EqualsIgnoreCase(name, other); };
-    if (name.starts_with("${{") || std::ranges::any_of(known, same)) continue;
-    run.Warn(entry.key.Fault(fmt::format("the action has no input '{}'{}", name, DidYouMean(name, known))).Headline());
+  for (const workflow::Diagnostic& unknown : FindUnknownInputs(*run.step, known)) run.Warn(unknown.Headline());
+}
+
+void LintBuiltinActions(const workflow::Workflow& workflow, workflow::Diagnostics& diagnostics) {
+  for (const workflow::Job& job : workflow.jobs) {
+    for (const workflow::Step& step : job.steps) {
+      const Builtin* builtin = step.kind == workflow::Step::kUses ? FindBuiltin(step.uses) : nullptr;
+      if (builtin == nullptr || !diagnostics.wants_warnings() || (step.with != nullptr && step.with->expression))
+        continue;
+      std::vector<workflow::Diagnostic> found = FindUnknownInputs(step, SplitList(builtin->inputs, " "));
+      for (const std::string& name : SplitList(builtin->required, " ")) {
+        if (found.empty() && Find(step.with, name) == nullptr)
+          found.push_back(step.uses.node->Fault(fmt::format("the action needs the input '{}'", name)));
+      }
+      for (workflow::Diagnostic& warning : found) {
+        warning.severity = workflow::Severity::kWarning;
+        diagnostics.Add(std::move(warning));
+      }
+    }
   }
 }
 

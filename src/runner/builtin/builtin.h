@@ -34,6 +34,7 @@ struct Builtin {
   std::string_view name;    // OWNER/NAME[/PATH]
   std::string_view inputs;  // those that it takes, between spaces
   void (*run)(StepRun&, const Inputs&);
+  std::string_view required;
 };
 
 const Builtin* FindBuiltin(const workflow::Uses& uses);

@@ -28,6 +28,14 @@ std::string RegistryOf(const std::string& image) {
 }  // namespace
 
 ContainerEngine::ContainerEngine(Slot& slot, const workflow::Node& asker) : program_(slot.container_engine) {
+  // A container could mount whatever is being kept from the job.
+  if (slot.setup.enclosure != SlotSetup::kOpen) {
+    asker.Fail(
+        fmt::format("this needs a container, which the runner '{}' cannot give: {}", slot.setup.runner_name,
+                    slot.setup.enclosure == SlotSetup::kSandbox
+                        ? "it runs with --sandbox"
+                        : "it hides the daemon's files from jobs; use a runner of another user, or --trust-jobs"));
+  }
   if (!program_.empty()) return;
   const std::string& chosen = slot.setup.settings.container_engine;
   for (const std::string& candidate : chosen.empty() ? Words{"docker", "podman"} : Words{chosen}) {

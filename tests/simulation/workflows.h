@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "support/dice.h"
+
+namespace weft::scheduler {
+
+/// A workflow without its `on`, for the labels cpu and gpu. Some of its jobs call `callee`, if there is one.
+std::string RandomWorkflow(testing::Dice& dice, const std::string& callee);
+
+}  // namespace weft::scheduler
