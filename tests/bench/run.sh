@@ -9,6 +9,8 @@ here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 work=$(mktemp -d)
 # shellcheck source=tests/bench/site.sh
 source "$here/site.sh"
+# shellcheck source=tests/bench/endurance.sh
+source "$here/endurance.sh"
 trap 'stop_site; rm -rf "$work"' EXIT
 cd "$work"
 
@@ -101,5 +103,5 @@ EOF
   stop_site
 }
 
-(($# > 0)) || set -- reading results steps transfers
+(($# > 0)) || set -- reading results steps transfers kills restart log soak limits
 for section in "$@"; do "bench_$section"; done

@@ -17,6 +17,11 @@ start_daemon() {
   export WEFT_URL WEFT_TOKEN
 }
 
+kill_daemon() {
+  kill -9 "$daemon"
+  wait "$daemon" 2>/dev/null || true
+}
+
 start_runner() {
   WEFT_TOKEN=$(<"$work/data/runner.token") "$weft" runner --name bench --slots 4 --work "$work/runner" 2>>"$work/runner.log" &
   runner=$!
