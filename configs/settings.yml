@@ -23,6 +23,19 @@ cancel_timeout_seconds: 300
 # A job that is ready, and that no runner takes for this long, fails.
 queue_timeout_hours: 24
 
+# A run that waits and holds no slot gains a point of priority in this time.
+ageing_minutes: 10
+
+# --- Pools
+
+# Each has `runners`, as globs of their names with the preferred first; or else it is all runners that have its
+# `labels`. Its runners offer those labels and its name. A job that asks for one of these, and has waited for
+# `fallback_after_seconds` (600), may also run in the `fallback` pool. Example:
+#   pools:
+#     gpu: {labels: [linux.g5.4xlarge.nvidia.gpu], runners: [h100-*, a100-*], fallback: rented}
+#     rented: {runners: [cloud-*]}
+pools: {}
+
 # --- Limits. What is past one is refused, with the setting's name. GitHub's own is in brackets.
 
 max_file_mb: 4                # a workflow or action.yml [0.5]

@@ -20,15 +20,19 @@ function(weft_tests name)
   gtest_discover_tests(${name}_tests TEST_PREFIX ${name}/ DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()
 
-foreach(module base expr workflow matrix scheduler store git net protocol runner insight)
+foreach(module base expr workflow matrix scheduler store git net protocol runner insight simulation)
   weft_tests(${module} weft_${module})
 endforeach()
 
-weft_tests(simulation weft_scheduler weft_runner)
-target_sources(simulation_tests PRIVATE scheduler/world.cc)
-target_compile_options(simulation_tests PRIVATE -O1)  # it checks every record after every event
+weft_tests(chaos weft_scheduler weft_runner)
+target_sources(chaos_tests PRIVATE scheduler/world.cc)
+target_compile_options(chaos_tests PRIVATE -O1)  # it checks every record after every event
 
 # These drive the built program from outside.
 weft_tests(e2e weft_net)
 target_compile_definitions(e2e_tests PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>")
 add_dependencies(e2e_tests weft)
+
+add_executable(scheduler_bench EXCLUDE_FROM_ALL bench/scheduler_bench.cc)
+target_link_libraries(scheduler_bench PRIVATE weft_simulation)
+target_compile_options(scheduler_bench PRIVATE -O2)

@@ -30,7 +30,7 @@ struct Call {
   int64_t Id(size_t capture = 0) const;
   std::string Repo() const;                       // from the first two captures, as it was registered
   void CheckRepo(const std::string& repo) const;  // throws unless the token holds for it; empty stands for all
-  engine::Grant Grant() const { return engine::GrantOf(engine.store(), caller->job); }
+  engine::Grant Grant() const { return engine::GrantOf(engine.store(), caller->claim); }
   store::Reader Read() const { return engine.store().Read(); }
 
   // The query's parameters. One that is there but malformed is refused.

@@ -65,6 +65,9 @@ void CheckRole(const engine::Caller& caller, Role needed) {
 
 void CheckReach(const Route& route, const Call& call) {
   const engine::Caller& caller = *call.caller;
+  if (caller.claim.reproducing_until && route.method != "GET" && !route.only_reads) {
+    throw Error(Error::kDenied, "a job that is being reproduced stores nothing in the daemon");
+  }
   if (caller.repo.empty() || route.keeps_to_repo) return;
   const auto below = [&](std::string_view path) { return route.pattern.starts_with(path); };
   const auto check_run = [&](const char* noun, model::RunId run) {

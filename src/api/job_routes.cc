@@ -7,8 +7,7 @@ namespace weft::api {
 namespace {
 
 net::Response JobsReply(Call& call, store::Page<model::Job> page) {
-  call.engine.ExplainWaits(page.items);
-  return PageReply(call, "jobs", page.total, page.items);
+  return PageReply(call, "jobs", page.total, JobDocuments(call, std::move(page.items)));
 }
 
 net::Response ListJobsOfRun(Call& call) {
@@ -37,8 +36,7 @@ net::Response ListJobsOfCommit(Call& call) {
 net::Response GetJob(Call& call) {
   std::vector<model::Job> job = {call.Read().Job(call.Id())};
   call.pending = job[0].status != model::Status::kCompleted;
-  call.engine.ExplainWaits(job);
-  return JsonReply(job[0]);
+  return JsonReply(JobDocuments(call, std::move(job))[0]);
 }
 
 struct LineRange {
@@ -86,7 +84,21 @@ store::Notes NotesOfJob(const Call& call) {
   return reader.NotesOf(reader.Job(call.Id()).id);
 }
 
+net::Response Reproduce(Call& call) {
+  const protocol::Assignment assignment = call.engine.Reproduction(call.Id(), call.caller->repo.empty());
+  Json document = assignment;
+  document["workflow"] = assignment.workflow;
+  return JsonReply(document, 201);
+}
+
 }  // namespace
+
+Json JobDocuments(const Call& call, std::vector<model::Job> jobs) {
+  const std::vector<std::optional<Time>> ends = call.engine.Explain(jobs);
+  Json documents = jobs;
+  for (size_t i = 0; i < ends.size(); ++i) documents[i]["estimated_completed_at"] = ends[i];
+  return documents;
+}
 
 Routes JobRoutes() {
   return ForUsers({
@@ -94,6 +106,7 @@ Routes JobRoutes() {
       {"GET", "/api/v1/repos/*/*/commits/*/jobs", ListJobsOfCommit},
       {"GET", "/api/v1/jobs/*", GetJob, Route::kQuery, Route::kNoBody, Route::kJob},
       {"GET", "/api/v1/jobs/*/log", GetLog, Route::kQuery, Route::kNoBody, Route::kJob},
+      {"POST", "/api/v1/jobs/*/reproduction", Reproduce, Route::kQuery, Route::kText},
       {"GET", "/api/v1/jobs/*/annotations",
        [](Call& call) { return ListReply(call, "annotations", NotesOfJob(call).annotations); }},
       {"GET", "/api/v1/jobs/*/summary",

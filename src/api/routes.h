@@ -27,6 +27,7 @@ struct Route {
   Body body = kNoBody;
   Subject subject = kNothing;
   model::Role role = model::Role::kAdmin;
+  bool only_reads = false;     // although it is no GET
   bool keeps_to_repo = false;  // its path names nothing, and its handler heeds the token's repository
 };
 
@@ -34,6 +35,11 @@ using Routes = std::vector<Route>;
 
 inline Route KeepingToRepo(Route route) {
   route.keeps_to_repo = true;
+  return route;
+}
+
+inline Route OnlyReading(Route route) {
+  route.only_reads = true;
   return route;
 }
 
@@ -54,12 +60,20 @@ class RunCache {
     net::Fields headers;
     std::string body;
     bool completed = false;
+    Time made_at;
   };
   std::unordered_map<model::RunId, Entry> entries_;
 };
 
+Json RunDocument(const Call& call, const model::Run& run);
+
+// With the reasons of those that wait.
+Json JobDocuments(const Call& call, std::vector<model::Job> jobs);
+
 Routes RunRoutes(RunCache& cache);
 Routes JobRoutes();
+Routes AnalysisRoutes();
+Routes RunnerRoutes();
 Routes RepositoryRoutes();
 Routes AccessRoutes();
 

@@ -2,7 +2,6 @@
 
 #include "api/routes.h"
 #include "weft/base/text.h"
-#include "weft/insight/timing.h"
 
 namespace weft::api {
 namespace {
@@ -10,14 +9,9 @@ namespace {
 constexpr size_t kMostCachedRuns = 4096;
 constexpr size_t kLongestIdempotencyKey = 255;
 
-Json RunDocument(const Call& call, const model::Run& run) {
-  Json document = run;
-  document["html_url"] = fmt::format("{}/runs/{}", call.base_url, run.id);
-  return document;
-}
-
 net::Response CurrentRun(const Call& call, model::RunId id, int status) {
-  return JsonReply(RunDocument(call, call.Read().Run(id)), status);
+  const model::Run run = call.Read().Run(id);
+  return JsonReply(RunDocument(call, run), status);
 }
 
 // The query's repository, or else the token's.
@@ -92,27 +86,9 @@ net::Response ListChanges(Call& call) {
       record.latest && !record.call ? jobs.push_back(std::move(record.job)) : removed.push_back(record.job.id);
     }
   }
-  call.engine.ExplainWaits(jobs);
-  changes["jobs"] = jobs;
+  changes["jobs"] = JobDocuments(call, std::move(jobs));
   changes["removed"] = removed;
   return JsonReply(changes);
-}
-
-insight::Timing Measure(Call& call) {
-  const store::Reader reader = call.Read();
-  const model::Run run = reader.Run(call.Id());
-  call.pending = run.status != model::Status::kCompleted;
-  return insight::MeasureRun(run, reader.Jobs(run.id, {}).items, Now());
-}
-
-net::Response GetTiming(Call& call) {
-  const std::string format = call.Text("format");
-  const insight::Timing timing = Measure(call);
-  if (format.empty() || format == "json") return JsonReply(timing);
-  if (format == "text") return TextReply(insight::TimingText(timing, {}));
-  if (format == "csv") return TextReply(insight::TimingCsv(timing), "text/csv");
-  if (format == "markdown") return TextReply(insight::TimingMarkdown(timing), "text/markdown");
-  throw Error(Error::kInvalid, "'format' must be json, text, csv or markdown, not '{}'", format);
 }
 
 net::Response CancelRun(Call& call) {
@@ -121,15 +97,22 @@ net::Response CancelRun(Call& call) {
   return CurrentRun(call, call.Id(), 202);
 }
 
+net::Response CancelJob(Call& call) {
+  call.AllowOnly({"force"});
+  call.engine.CancelJob(call.Id(), call.Flag("force"));
+  return CurrentRun(call, call.Read().Job(call.Id()).run_id, 202);
+}
+
 net::Response RerunRun(Call& call) {
-  call.AllowOnly({"failed"});
-  call.engine.Rerun(call.Id(), call.Flag("failed"), std::nullopt);
+  call.AllowOnly({"failed", "debug"});
+  call.engine.Rerun({.run = call.Id(), .failed_only = call.Flag("failed"), .debug = call.Flag("debug")});
   return CurrentRun(call, call.Id(), 202);
 }
 
 net::Response RerunJob(Call& call) {
+  call.AllowOnly({"debug"});
   const model::RunId run = call.Read().Job(call.Id()).run_id;
-  call.engine.Rerun(run, false, call.Id());
+  call.engine.Rerun({.run = run, .job = call.Id(), .debug = call.Flag("debug")});
   return CurrentRun(call, run, 202);
 }
 
@@ -151,15 +134,26 @@ net::Response DownloadArtifact(Call& call) {
 
 }  // namespace
 
+Json RunDocument(const Call& call, const model::Run& run) {
+  Json document = run;
+  document["estimated_completed_at"] = call.engine.ExpectedEnd(run);
+  document["html_url"] = fmt::format("{}/runs/{}", call.base_url, run.id);
+  return document;
+}
+
 net::Response RunCache::Get(Call& call) {
   const model::RunId id = call.Id();
   auto found = entries_.find(id);
-  if (found == entries_.end()) {
+  // An estimate also changes with other runs, and with time.
+  if (found == entries_.end() ||
+      (!found->second.completed && Now() - found->second.made_at > std::chrono::seconds(10))) {
     const model::Run run = call.Read().Run(id);
     net::Response fresh = JsonReply(RunDocument(call, run));
     Tag(fresh);
     if (entries_.size() >= kMostCachedRuns) entries_.clear();
-    found = entries_.emplace(id, Entry{fresh.headers, fresh.body, run.status == model::Status::kCompleted}).first;
+    found =
+        entries_.insert_or_assign(id, Entry{fresh.headers, fresh.body, run.status == model::Status::kCompleted, Now()})
+            .first;
   }
   call.pending = !found->second.completed;
   return {.headers = found->second.headers, .body = found->second.body};
@@ -172,15 +166,12 @@ Routes RunRoutes(RunCache& cache) {
       KeepingToRepo({"POST", "/api/v1/runs", SubmitRun, Route::kSlow, Route::kWorkflow}),
       KeepingToRepo({"GET", "/api/v1/runs", ListRuns}),
       {"GET", "/api/v1/runs/*/changes", ListChanges, Route::kQuery, Route::kNoBody, Route::kRun},
-      {"GET", "/api/v1/runs/*/timing", GetTiming, Route::kQuery, Route::kNoBody, Route::kRunEnd},
       {"POST", "/api/v1/runs/*/cancel", CancelRun, Route::kSlow, Route::kText},
       {"POST", "/api/v1/runs/*/rerun", RerunRun, Route::kSlow, Route::kText},
+      {"POST", "/api/v1/jobs/*/cancel", CancelJob, Route::kSlow, Route::kText},
       {"POST", "/api/v1/jobs/*/rerun", RerunJob, Route::kSlow, Route::kText},
       {"GET", "/api/v1/runs/*/artifacts", ListArtifacts},
       {"GET", "/api/v1/artifacts/*/zip", DownloadArtifact},
-      KeepingToRepo(
-          {"GET", "/api/v1/runners", [](Call& call) { return ListReply(call, "runners", call.engine.Runners()); }}),
-      {"GET", "/runs/*", [](Call& call) { return TextReply(insight::TimingText(Measure(call), {})); }},
   });
 }
 

@@ -77,7 +77,8 @@ struct Service::Impl {
   Impl(net::Loop& events, engine::Engine& served, const Listening& listening)
       : loop(events),
         engine(served),
-        router({RunRoutes(run_cache), JobRoutes(), RepositoryRoutes(), AccessRoutes(), StepRoutes(), ToolkitRoutes()}),
+        router({RunRoutes(run_cache), JobRoutes(), AnalysisRoutes(), RunnerRoutes(), RepositoryRoutes(), AccessRoutes(),
+                StepRoutes(), ToolkitRoutes()}),
         gate(served),
         polls(events),
         server(Listen(listening)) {

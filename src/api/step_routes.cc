@@ -66,13 +66,13 @@ net::Response ReadCache(Call& call) {
 
 Routes StepRoutes() {
   Routes routes = {
-      {"POST", "/source", ServeSource, Route::kSlow, Route::kText},
-      {"POST", "/pin", PinSource, Route::kSlow, Route::kText},
+      OnlyReading({"POST", "/source", ServeSource, Route::kSlow, Route::kText}),
+      OnlyReading({"POST", "/pin", PinSource, Route::kSlow, Route::kText}),
       {"GET", "/artifacts", ListOwnArtifacts},
       {"POST", "/artifacts", AddArtifact, Route::kSlow, Route::kFile},
       {"DELETE", "/artifacts", RemoveArtifact, Route::kSlow},
       {"GET", "/artifacts/*", ReadArtifact},
-      {"POST", "/cache/lookup", LookUpCache, Route::kQuery, Route::kText},
+      OnlyReading({"POST", "/cache/lookup", LookUpCache, Route::kQuery, Route::kText}),
       {"POST", "/cache", AddCache, Route::kSlow, Route::kFile},
       {"GET", "/cache/*", ReadCache},
   };

@@ -32,7 +32,7 @@ std::string SignedUrl(const Call& call, std::string_view kind, int64_t id) {
   const bool direct = call.engine.settings().public_url.empty() || call.secure;
   return fmt::format("{}{}/{}/{}?sig={}",
                      direct ? fmt::format("http{}://{}", call.secure ? "s" : "", host) : call.base_url,
-                     protocol::kJobRoutes, kind, id, call.engine.keys().JobToken(call.Grant().run, call.caller->job));
+                     protocol::kJobRoutes, kind, id, call.engine.keys().JobToken(call.Grant().run, call.caller->claim));
 }
 
 net::Response PutBlob(Call& call) {
@@ -182,11 +182,11 @@ Routes ToolkitRoutes() {
       {"PUT", fmt::format("{}/uploads/*", protocol::kJobRoutes), PutBlob, Route::kSlow, Route::kFile},
       Twirp("CacheService/CreateCacheEntry", CreateCacheEntry),
       Twirp("CacheService/FinalizeCacheEntryUpload", FinalizeCacheEntry),
-      Twirp("CacheService/GetCacheEntryDownloadURL", GetCacheEntry),
+      OnlyReading(Twirp("CacheService/GetCacheEntryDownloadURL", GetCacheEntry)),
       Twirp("ArtifactService/CreateArtifact", CreateArtifact),
       Twirp("ArtifactService/FinalizeArtifact", FinalizeArtifact),
-      Twirp("ArtifactService/ListArtifacts", ListToolkitArtifacts),
-      Twirp("ArtifactService/GetSignedArtifactURL", GetArtifactUrl),
+      OnlyReading(Twirp("ArtifactService/ListArtifacts", ListToolkitArtifacts)),
+      OnlyReading(Twirp("ArtifactService/GetSignedArtifactURL", GetArtifactUrl)),
       Twirp("ArtifactService/DeleteArtifact", DeleteArtifact),
       {"GET", rest + "/cache", RestGetCache},
       {"POST", rest + "/caches",

@@ -23,7 +23,10 @@ class Commands {
                                    std::function<int(const Flags&)> action, CLI::App* parent = nullptr) {
     const auto flags = std::make_shared<Flags>();
     CLI::App* command = (parent != nullptr ? *parent : root_).add_subcommand(name, about);
-    command->callback([this, flags, action] { chosen_ = [flags, action] { return action(*flags); }; });
+    // A command within another is heard first, and wins.
+    command->callback([this, flags, action] {
+      if (!chosen_) chosen_ = [flags, action] { return action(*flags); };
+    });
     return {*command, *flags};
   }
 
@@ -46,6 +49,11 @@ void AddControlCommands(Commands& commands);
 void AddResultCommands(Commands& commands);
 void AddRepositoryCommands(Commands& commands);
 void AddAdminCommands(Commands& commands);
+void AddRunnersCommand(Commands& commands);
+void AddSimulateCommand(Commands& commands);
+void AddReproduceCommand(Commands& commands);
+
+constexpr const char* kAboutGpus = "The devices to give to jobs (default: all that are found)";
 
 inline void AddJsonFlag(CLI::App& command, bool& json) { command.add_flag("--json", json, "Print one JSON document"); }
 

@@ -46,6 +46,8 @@ class Connection {
   Json Get(const std::string& route) { return ParseJson(Send({.target = route}).body); }
   Json Post(const std::string& route, const Json& body = nullptr);
 
+  const net::Endpoint& endpoint() const { return client_.endpoint(); }
+
   // Every page of a list.
   Json GetAll(const std::string& route, const char* key);
 

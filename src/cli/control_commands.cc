@@ -112,33 +112,44 @@ int Submit(const SubmitFlags& flags) {
 
 struct CancelFlags : ControlFlags {
   model::RunId run = 0;
+  model::JobId job = 0;
   bool force = false;
 };
 
+void CheckJobOfRun(Connection& daemon, model::JobId job, model::RunId run) {
+  if (daemon.Get(fmt::format("/jobs/{}", job)).at("run_id") != run)
+    throw Error(Error::kInvalid, "job {} is not of run {}", job, run);
+}
+
 int Cancel(const CancelFlags& flags) {
   Connection daemon = Connection::To(flags.target);
-  const Json run = daemon.Post(fmt::format("/runs/{}/cancel?force={}", flags.run, flags.force));
-  const std::optional<model::Conclusion> conclusion = run.get<model::Run>().conclusion;
+  if (flags.job != 0) CheckJobOfRun(daemon, flags.job, flags.run);
+  const std::string route = flags.job != 0 ? fmt::format("/jobs/{}", flags.job) : fmt::format("/runs/{}", flags.run);
+  const Json run = daemon.Post(fmt::format("{}/cancel?force={}", route, flags.force));
+  const auto conclusion =
+      (flags.job != 0 ? daemon.Get(route) : run).at("conclusion").get<std::optional<model::Conclusion>>();
   const std::string state = !conclusion ? "is being cancelled"
                             : conclusion == model::Conclusion::kCancelled
                                 ? "is cancelled"
                                 : fmt::format("had ended already: {}", NameOf(*conclusion));
-  return Conclude(daemon, run, flags, fmt::format("Run {} {}", flags.run, state));
+  return Conclude(
+      daemon, run, flags,
+      fmt::format("{} {} {}", flags.job != 0 ? "Job" : "Run", flags.job != 0 ? flags.job : flags.run, state));
 }
 
 struct RerunFlags : ControlFlags {
   model::RunId run = 0;
   model::JobId job = 0;
   bool failed = false;
+  bool debug = false;
 };
 
 int Rerun(const RerunFlags& flags) {
   Connection daemon = Connection::To(flags.target);
-  if (flags.job != 0 && daemon.Get(fmt::format("/jobs/{}", flags.job)).at("run_id") != flags.run) {
-    throw Error(Error::kInvalid, "job {} is not of run {}", flags.job, flags.run);
-  }
-  const Json run = daemon.Post(flags.job != 0 ? fmt::format("/jobs/{}/rerun", flags.job)
-                                              : fmt::format("/runs/{}/rerun?failed={}", flags.run, flags.failed));
+  if (flags.job != 0) CheckJobOfRun(daemon, flags.job, flags.run);
+  const Json run = daemon.Post(
+      flags.job != 0 ? fmt::format("/jobs/{}/rerun?debug={}", flags.job, flags.debug)
+                     : fmt::format("/runs/{}/rerun?failed={}&debug={}", flags.run, flags.failed, flags.debug));
   const std::string part = flags.job != 0 ? fmt::format("job {} of ", flags.job)
                            : flags.failed ? "the failed jobs of "
                                           : "";
@@ -159,8 +170,9 @@ void AddControlCommands(Commands& commands) {
   AddLimitsFlag(submit);
   AddWaitFlags(submit, submitted);
 
-  auto [cancel, cancelled] = commands.Add<CancelFlags>("cancel", "Cancel a run", Cancel);
+  auto [cancel, cancelled] = commands.Add<CancelFlags>("cancel", "Cancel a run, or one of its jobs", Cancel);
   cancel.add_option("RUN", cancelled.run, "The run's id")->required();
+  cancel.add_option("--job", cancelled.job, "Just this job; the rest of the run goes on")->type_name("ID");
   cancel.add_flag("--force", cancelled.force, "Kill its jobs at once, clean-up steps too");
   AddTargetFlags(cancel, cancelled.target, false);
 
@@ -168,6 +180,7 @@ void AddControlCommands(Commands& commands) {
   rerun.add_option("RUN", again.run, "The run's id")->required();
   rerun.add_flag("--failed", again.failed, "Just the jobs that failed or were cancelled, and those that need them");
   rerun.add_option("--job", again.job, "Just this job, and those that need it")->type_name("ID")->excludes("--failed");
+  rerun.add_flag("--debug", again.debug, "Turn step debugging on");
   AddWaitFlags(rerun, again);
 }
 

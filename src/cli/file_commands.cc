@@ -10,6 +10,7 @@
 #include "weft/base/unicode.h"
 #include "weft/matrix/legs.h"
 #include "weft/matrix/plan.h"
+#include "weft/workflow/policy.h"
 
 namespace weft::cli {
 namespace {
@@ -19,16 +20,23 @@ struct CheckFlags {
   bool json = false;
 };
 
+// A repository's policy is checked along with any of its workflows.
 std::vector<std::string> ListYamlFiles(const std::vector<std::string>& paths) {
   std::vector<std::string> files;
+  std::set<Path> policies;
   for (const std::string& path : paths) {
-    std::error_code unreadable;
-    std::set<std::string> inside;
-    for (const auto& entry : std::filesystem::directory_iterator(path, unreadable)) {
-      if (entry.path().extension() == ".yml" || entry.path().extension() == ".yaml") inside.insert(entry.path());
-    }
+    std::vector<std::string> inside = YamlFilesIn(path);
     if (inside.empty()) inside = {path};
     files.insert(files.end(), inside.begin(), inside.end());
+    const Path folder = Path(inside[0]).parent_path();
+    if (folder.filename() == "workflows")
+      policies.insert(folder.parent_path() / Path(workflow::kPolicyPath).filename());
+  }
+  for (const Path& policy : policies) {
+    const auto is_it = [&, absent = std::error_code()](const std::string& file) mutable {
+      return std::filesystem::equivalent(file, policy, absent);
+    };
+    if (std::filesystem::exists(policy) && std::ranges::none_of(files, is_it)) files.push_back(policy);
   }
   return files;
 }
@@ -111,26 +119,13 @@ struct EvalFlags {
   bool json = false;
 };
 
-expr::Object ReadContexts(const std::string& path) {
-  const std::string bytes = ReadInput(path, CurrentLimits().value_bytes);
-  const std::string text = DecodeText(bytes);
-  try {
-    if (!IsFaithful(text, bytes)) throw Error(Error::kInvalid, "this is not UTF-8; save the file as UTF-8");
-    const expr::Value contexts = expr::ParseJsonValue(text);
-    if (contexts.kind() == expr::Value::kObject) return contexts.members();
-    throw Error(Error::kInvalid, R"(it must hold an object of contexts, such as {{"matrix": {{"os": "linux"}}}})");
-  } catch (const Error& error) {
-    throw Error(error.kind(), "{}: {}", path, error.what());
-  }
-}
-
 int Eval(const EvalFlags& flags) {
   expr::Vocabulary vocabulary{.status = expr::Vocabulary::kOfJobs};
   expr::Context context;
   if (flags.context.empty()) {
     for (const std::string& name : expr::ContextNames()) context.values.Set(name, expr::Object());
   } else {
-    context.values = ReadContexts(flags.context);
+    context.values = ReadJsonObject(flags.context, R"(contexts, such as {"matrix": {"os": "linux"}})").members();
   }
   for (const auto& [name, value] : context.values) vocabulary.contexts.push_back(name);
   const std::string& text = flags.expression;
@@ -155,7 +150,8 @@ int Eval(const EvalFlags& flags) {
 
 void AddFileCommands(Commands& commands) {
   auto [check, check_flags] = commands.Add<CheckFlags>("check", "Find the faults and traps in workflow files", Check);
-  check.add_option("FILE", check_flags.files, "Workflows, action.yml files or folders (default: .github/workflows)");
+  check.add_option("FILE", check_flags.files,
+                   "Workflows, action.yml or weft.yml files, or folders (default: .github/workflows)");
   AddLimitsFlag(check);
   AddJsonFlag(check, check_flags.json);
 

@@ -4,8 +4,33 @@
 #include <thread>
 
 #include "cli/connection.h"
+#include "cli/pairs.h"
 
 namespace weft::cli {
+
+expr::Object LocalFlags::Secrets() const { return GatherVariables(secret_file, "--secret", secrets); }
+
+runner::Options LocalFlags::RunnerOptions() const {
+  return {.name = "local",
+          .machine = runner::DetectMachine(gpus),
+          .settings = runner_config.empty() ? runner::Settings() : runner::ReadSettings(runner_config),
+          .confine_hosted_jobs = !host};
+}
+
+void AddLocalFlags(CLI::App& command, LocalFlags& flags) {
+  AddRepeated(command, "--secret", flags.secrets, "NAME[=VALUE]", "A secret; without a value, from the environment");
+  command.add_option("--secret-file", flags.secret_file, "Secrets, as NAME=VALUE lines")->type_name("FILE");
+  AddList(command, "--gpus", flags.gpus, "0,1", kAboutGpus);
+  command.add_flag("--host", flags.host, "Let jobs for ubuntu-* use your home folder and sudo");
+  command.add_option("--runner-config", flags.runner_config, "A runner's settings file")->type_name("FILE");
+}
+
+std::string NameOfCheckout(const git::Checkout& checkout) {
+  for (const std::string& url : checkout.urls) {
+    if (std::string name = git::RepositoryName(url); !name.empty()) return name;
+  }
+  return "local/" + checkout.root.filename().string();
+}
 
 runner::Options BuiltInRunner(engine::Engine& engine, api::Service& service, const Path& data,
                               runner::Options options) {
@@ -23,10 +48,9 @@ net::Endpoint LocalService::endpoint() {
 }
 
 LocalService& LocalService::Start(engine::Options options, std::optional<runner::Options> runner) {
-  static LocalService* service = nullptr;  // never destroyed: see main
   const Path data = options.data;
   options.standalone = true;
-  service = new LocalService(std::move(options));
+  LocalService* service = running_ = new LocalService(std::move(options));
   PublishAddress(data, service->service_.local_url());
   const auto joined = std::make_shared<std::promise<void>>();
   if (runner) {
@@ -40,7 +64,7 @@ LocalService& LocalService::Start(engine::Options options, std::optional<runner:
     service->runner_ = std::make_unique<runner::Runner>(
         service->loop_, BuiltInRunner(service->engine_, service->service_, data, *runner));
   }
-  std::thread([] { service->loop_.Run(); }).detach();
+  std::thread([service] { service->loop_.Run(); }).detach();
   if (runner) joined->get_future().get();
   return *service;
 }

@@ -41,11 +41,11 @@ void PrintFailure(Connection& daemon, const model::Job& job, const Stream& strea
   stream.Write("\n");
 }
 
-// Legs that were expanded and then skipped are those that this machine cannot take.
+// Those that this machine cannot take.
 std::map<std::string, int> UnservedLegs(const std::vector<model::Job>& jobs) {
   std::map<std::string, int> reasons;
   for (const model::Job& job : jobs) {
-    if (job.conclusion == Conclusion::kSkipped && !job.labels.empty()) ++reasons[job.reason];
+    if (job.conclusion == Conclusion::kSkipped && job.reason.starts_with("No runner")) ++reasons[job.reason];
   }
   return reasons;
 }
@@ -72,7 +72,8 @@ int ReportOutcome(Connection& daemon, model::RunId id, const WatchOptions& optio
   const bool any_ran = std::ranges::any_of(jobs, [](const model::Job& job) { return job.started_at.has_value(); });
   if (options.json) PrintJson(document);
   if (!options.json && any_ran)
-    stream.Write(insight::TimingText(insight::MeasureRun(run, jobs, Now()), stream.display(), kMostTimingRows) + "\n");
+    stream.Write(
+        insight::TimingText(daemon.Get(fmt::format("/runs/{}/timing", id)), stream.display(), kMostTimingRows) + "\n");
 
   int unserved = 0;
   for (const auto& [reason, count] : UnservedLegs(jobs)) {

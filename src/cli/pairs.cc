@@ -83,4 +83,10 @@ expr::Object ReadEnvFile(const std::string& path) {
   return pairs;
 }
 
+expr::Object GatherVariables(const std::string& file, const std::string& flag, const std::vector<std::string>& pairs) {
+  expr::Object all = file.empty() ? expr::Object() : ReadEnvFile(file);
+  all.Merge(ParsePairFlags(flag, pairs, true));
+  return all;
+}
+
 }  // namespace weft::cli

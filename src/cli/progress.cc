@@ -58,10 +58,13 @@ std::string DrawRunning(const RunView& view, const Display& display) {
   return table.ToText(display);
 }
 
+// Without its place in line, which no two jobs share.
+std::string CommonPart(const std::string& reason) { return reason.substr(0, reason.find(" It is number ")); }
+
 std::string DrawWaiting(const RunView& view, size_t width) {
   std::map<std::string, int> reasons;
   for (const auto& [id, job] : view.jobs) {
-    if (job.status == Status::kQueued && !job.reason.empty()) ++reasons[job.reason];
+    if (job.status == Status::kQueued && !job.reason.empty()) ++reasons[CommonPart(job.reason)];
   }
   std::string text;
   for (const auto& [reason, count] : reasons) {
@@ -88,6 +91,11 @@ std::string DescribeCounts(const model::Counts& counts) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string TimeLeft(const Json& document) {
+  const auto end = document.value("estimated_completed_at", std::optional<Time>());
+  return end ? FormatDuration(std::chrono::ceil<std::chrono::seconds>(std::max(*end - Now(), Duration(1)))) : "";
+}
+
 std::string StateOf(model::Status status, std::optional<model::Conclusion> conclusion) {
   return std::string(conclusion ? NameOf(*conclusion) : NameOf(status));
 }
@@ -95,8 +103,8 @@ std::string StateOf(model::Status status, std::optional<model::Conclusion> concl
 void Progress::Note(const model::Job* before, const model::Job& job) {
   if (job.status == Status::kQueued) {
     // Only a wait that the user may have to do something about is worth a line.
-    if (!live_ && !job.reason.starts_with("Waiting for a slot") && !job.labels.empty() && !job.reason.empty() &&
-        reasons_told_.insert(job.reason).second) {
+    if (!live_ && !job.reason.starts_with("Waiting for a slot") && job.ready_at && !job.labels.empty() &&
+        !job.reason.empty() && reasons_told_.insert(CommonPart(job.reason)).second) {
       Print(SafeName(fmt::format("{:11} {}: {}", "waiting", job.name, job.reason)) + "\n");
     }
     return;
@@ -125,8 +133,10 @@ void Progress::Draw(const RunView& view) {
   display.width = std::max<size_t>(display.width, 2) - 1;
   const model::Run& run = view.run;
   const Duration elapsed = std::chrono::floor<std::chrono::seconds>(std::max(Now() - run.created_at, Duration(0)));
-  const std::string title = fmt::format("{} {} · run {} · {} · {}", kSpinner.at(frame_++ % kSpinner.size()), run.name,
-                                        run.id, FormatDuration(elapsed), DescribeCounts(run.counts));
+  const std::string title = fmt::format(
+      "{} {} · run {} · {} · {}", kSpinner.at(frame_++ % kSpinner.size()), run.name, run.id,
+      FormatDuration(elapsed) + (view.time_left.empty() ? "" : fmt::format(", about {} left", view.time_left)),
+      DescribeCounts(run.counts));
   const std::string picture = display.Paint(Colour::kBold, FitWidth(SafeName(title), display.width)) + "\n" +
                               DrawMatrix(view, display.width) + DrawWaiting(view, display.width) +
                               DrawRunning(view, display);

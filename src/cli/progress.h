@@ -11,6 +11,7 @@ namespace weft::cli {
 // A run as a watcher knows it.
 struct RunView {
   model::Run run;
+  std::string time_left;
   std::map<model::JobId, model::Job> jobs;
 };
 
@@ -43,5 +44,8 @@ std::string DescribeCounts(const model::Counts& counts);
 
 // A job's or run's conclusion, or else its status.
 std::string StateOf(model::Status status, std::optional<model::Conclusion> conclusion);
+
+// By a run's or job's document, to the second; empty if it has no estimate.
+std::string TimeLeft(const Json& document);
 
 }  // namespace weft::cli

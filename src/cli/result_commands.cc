@@ -1,4 +1,4 @@
-// status, logs, timing, artifacts and runners: the commands that read what a daemon has recorded.
+// status, logs, timing and artifacts: the commands that read what a daemon has recorded.
 #include <fcntl.h>
 #include <fnmatch.h>
 
@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "weft/base/text.h"
+#include "weft/insight/comparison.h"
 #include "weft/insight/timing.h"
 #include "weft/runner/archive.h"
 
@@ -31,7 +32,7 @@ void PrintTable(const Table& table, const std::string& if_empty) {
   table.empty() ? Out().Say(if_empty) : Out().Write(table.ToText(Out().display()));
 }
 
-void PrintRuns(const std::vector<model::Run>& runs) {
+void PrintRuns(const Json& runs) {
   Table table({{"Run", Table::kRight},
                {"State"},
                {"Workflow", Table::kShrinks},
@@ -40,37 +41,49 @@ void PrintRuns(const std::vector<model::Run>& runs) {
                {"Commit"},
                {"Submitted (UTC)"},
                {"Took", Table::kRight},
+               {"Ends in", Table::kRight},
                {"Jobs", Table::kShrinks}});
-  for (const model::Run& run : runs) {
+  for (const Json& document : runs) {
+    const model::Run run = document;
     table.Add({std::to_string(run.id), StateCell(run.status, run.conclusion), run.name, run.repo.value_or(""),
                run.head_branch.value_or(""), run.head_sha.value_or("").substr(0, 8),
                ReplaceAll(FormatTime(run.created_at).substr(0, 16), "T", " "),
-               Elapsed(run.created_at, run.completed_at), DescribeCounts(run.counts)});
+               Elapsed(run.created_at, run.completed_at), TimeLeft(document), DescribeCounts(run.counts)});
   }
   PrintTable(table, "No runs yet. Start one with `weft submit FILE`.");
 }
 
-void PrintRun(const model::Run& run, const std::vector<model::Job>& jobs) {
+// What is worth knowing of the step that a job is at, or failed at.
+std::string DescribeStep(const model::Step& step) {
+  const std::string fate = step.out_of_memory ? ": out of memory" : step.signal ? ": " + *step.signal : "";
+  return fmt::format("At \"{}\"{}", step.name, fate);
+}
+
+void PrintRun(const Json& document) {
+  const model::Run run = document;
   Out().Say(fmt::format("Run {}: {}, {}", run.id, run.name, StateOf(run.status, run.conclusion)), Colour::kBold);
   if (run.repo)
     Out().Say(fmt::format("{} {} at {:.12}: {}", *run.repo, run.head_branch.value_or("commit"), *run.head_sha,
                           run.display_title));
-  Out().Say(
-      fmt::format("{} in {}. {}", DescribeCounts(run.counts), Elapsed(run.created_at, run.completed_at), run.reason));
+  Out().Say(fmt::format(
+      "{} in {}. {}{}", DescribeCounts(run.counts), Elapsed(run.created_at, run.completed_at),
+      TimeLeft(document).empty() ? "" : fmt::format("It should end in about {}. ", TimeLeft(document)), run.reason));
   Table table({{"Job", Table::kRight},
                {"Name", Table::kShrinks},
                {"State"},
                {"Runner", Table::kShrinks},
                {"Ran", Table::kRight},
+               {"Ends in", Table::kRight},
                {"Note", Table::kShrinks}});
-  for (const model::Job& job : jobs) {
+  for (const Json& listed : document.at("jobs")) {
+    const model::Job job = listed;
     const auto telling = std::ranges::find_if(job.steps, [](const model::Step& step) {
       return step.status == model::Status::kInProgress || step.conclusion == model::Conclusion::kFailure;
     });
     table.Add(
         {std::to_string(job.id), job.name + (job.run_attempt > 1 ? fmt::format(" (attempt {})", job.run_attempt) : ""),
          StateCell(job.status, job.conclusion), job.runner_name.value_or(""), Elapsed(job.started_at, job.completed_at),
-         job.reason.empty() && telling != job.steps.end() ? fmt::format("At \"{}\"", telling->name) : job.reason});
+         TimeLeft(listed), job.reason.empty() && telling != job.steps.end() ? DescribeStep(*telling) : job.reason});
   }
   Out().Write("\n" + table.ToText(Out().display()));
 }
@@ -84,7 +97,7 @@ int ShowStatus(const StatusFlags& flags) {
   if (flags.target.json) {
     PrintJson(document);
   } else {
-    flags.run ? PrintRun(document, document.at("jobs")) : PrintRuns(document.at("workflow_runs"));
+    flags.run ? PrintRun(document) : PrintRuns(document.at("workflow_runs"));
   }
   return kFine;
 }
@@ -133,14 +146,19 @@ int ShowLogs(const LogsFlags& flags) {
 struct TimingFlags {
   Target target;
   model::RunId run = 0;
+  std::optional<model::RunId> versus;
   bool csv = false;
   bool markdown = false;
 };
 
 int ShowTiming(const TimingFlags& flags) {
-  const Json timing = Connection::To(flags.target).Get(fmt::format("/runs/{}/timing", flags.run));
+  const Json timing =
+      Connection::To(flags.target)
+          .Get(fmt::format("/runs/{}/timing{}", flags.run, flags.versus ? fmt::format("/vs/{}", *flags.versus) : ""));
   if (flags.target.json) {
     PrintJson(timing);
+  } else if (flags.versus) {
+    Out().Write(insight::ComparisonText(timing, Out().display()));
   } else {
     Out().Write(flags.csv        ? insight::TimingCsv(timing)
                 : flags.markdown ? insight::TimingMarkdown(timing)
@@ -186,20 +204,6 @@ int ShowArtifacts(const ArtifactsFlags& flags) {
   return kFine;
 }
 
-int ShowRunners(const Target& target) {
-  const Json runners = Connection::To(target).GetAll("/runners", "runners");
-  Table table({{"Runner"}, {"State"}, {"Busy", Table::kRight}, {"Labels", Table::kShrinks}});
-  for (const model::Runner& runner : runners.get<std::vector<model::Runner>>()) {
-    table.Add({runner.name,
-               {runner.status, runner.status == "online" ? Colour::kGreen : Colour::kRed},
-               fmt::format("{}/{}", runner.busy, runner.slots),
-               fmt::format("{}", fmt::join(runner.labels, ", "))});
-  }
-  target.json ? PrintJson({{"total_count", runners.size()}, {"runners", runners}})
-              : PrintTable(table, "No runner has joined. Start one with `weft runner --labels A,B`.");
-  return kFine;
-}
-
 }  // namespace
 
 void AddResultCommands(Commands& commands) {
@@ -223,6 +227,9 @@ void AddResultCommands(Commands& commands) {
   AddTargetFlags(timing, timing_flags.target, true);
   timing.add_flag("--csv", timing_flags.csv, "Print a row for each job as CSV")->excludes("--json");
   timing.add_flag("--markdown", timing_flags.markdown, "Print Markdown")->excludes("--json", "--csv");
+  timing.add_option("--vs", timing_flags.versus, "Rank what got slower since this other run")
+      ->type_name("RUN")
+      ->excludes("--csv", "--markdown");
 
   auto [artifacts, wanted] =
       commands.Add<ArtifactsFlags>("artifacts", "List or download a run's artifacts", ShowArtifacts);
@@ -231,9 +238,6 @@ void AddResultCommands(Commands& commands) {
   artifacts.add_option("--download", wanted.download, "Unpack each into a folder of its name under DIR")
       ->type_name("DIR");
   AddTargetFlags(artifacts, wanted.target, true);
-
-  auto [runners, target] = commands.Add<Target>("runners", "List the daemon's runners", ShowRunners);
-  AddTargetFlags(runners, target, false);
 }
 
 }  // namespace weft::cli

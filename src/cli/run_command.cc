@@ -1,7 +1,6 @@
 // `weft run`: the daemon's engine and a runner, in this process, for one run.
-#include <sched.h>
-
 #include <algorithm>
+#include <cmath>
 
 #include "cli/local_service.h"
 #include "cli/pairs.h"
@@ -17,19 +16,14 @@
 namespace weft::cli {
 namespace {
 
-int UsableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 struct RunFlags {
   std::string file;
-  int slots = UsableCores();
-  std::vector<std::string> labels, inputs, secrets, variables;
+  int slots = 0;
+  LocalFlags local;
+  std::vector<std::string> labels, inputs, variables;
   std::string event = "push";
   model::Selection selection;
-  std::string secret_file, variable_file, data, config, runner_config, actions_url;
-  bool host = false;
+  std::string variable_file, data, config, actions_url;
   WatchOptions watch;
 };
 
@@ -72,12 +66,6 @@ void CheckSelectionWasMet(const model::Selection& selection, const std::vector<m
   }
 }
 
-expr::Object GatherVariables(const std::string& file, const std::string& flag, const std::vector<std::string>& pairs) {
-  expr::Object all = file.empty() ? expr::Object() : ReadEnvFile(file);
-  all.Merge(ParsePairFlags(flag, pairs, true));
-  return all;
-}
-
 // Two runs at once cannot share the default folder, so the second takes one beside it.
 Path ChooseDataFolder(const std::string& given) {
   if (!given.empty()) return given;
@@ -92,13 +80,6 @@ Path ChooseDataFolder(const std::string& given) {
   }
 }
 
-std::string NameOfCheckout(const git::Checkout& checkout) {
-  for (const std::string& url : checkout.urls) {
-    if (std::string name = git::RepositoryName(url); !name.empty()) return name;
-  }
-  return "local/" + checkout.root.filename().string();
-}
-
 int RunHere(const RunFlags& flags) {
   const WorkflowFile file = OpenWorkflow(flags.file);
   CheckSelection(flags.selection, *file.workflow);
@@ -108,20 +89,17 @@ int RunHere(const RunFlags& flags) {
                                 .inputs = ParsePairFlags("--input", flags.inputs),
                                 .selection = flags.selection,
                                 .actor = UserName()};
-  engine::Options options{.settings = flags.config.empty() ? engine::Settings() : engine::ReadSettings(flags.config),
-                          .variables = {GatherVariables(flags.secret_file, "--secret", flags.secrets),
-                                        GatherVariables(flags.variable_file, "--var", flags.variables)}};
+  engine::Options options{
+      .settings = flags.config.empty() ? engine::Settings() : engine::ReadSettings(flags.config),
+      .variables = {flags.local.Secrets(), GatherVariables(flags.variable_file, "--var", flags.variables)}};
   if (!flags.actions_url.empty()) {
     options.settings.actions_url = std::filesystem::is_directory(flags.actions_url)
                                        ? std::filesystem::canonical(flags.actions_url).string()
                                        : flags.actions_url;
   }
-  const runner::Options runner{
-      .name = "local",
-      .labels = flags.labels,
-      .slots = flags.slots,
-      .settings = flags.runner_config.empty() ? runner::Settings() : runner::ReadSettings(flags.runner_config),
-      .confine_hosted_jobs = !flags.host};
+  runner::Options runner = flags.local.RunnerOptions();
+  runner.labels = flags.labels;
+  runner.slots = flags.slots > 0 ? flags.slots : static_cast<int>(std::ceil(runner.machine.hardware.cpus));
   const Path data = options.data = ChooseDataFolder(flags.data);
   LocalService& service = LocalService::Start(std::move(options), runner);
 
@@ -153,15 +131,12 @@ void AddRunCommand(Commands& commands) {
   AddRepeated(run, "--input", flags.inputs, "K=V", "An input of workflow_dispatch or workflow_call");
   AddRepeated(run, "--job", flags.selection.jobs, "ID", "Run just this job, and those that it needs");
   AddRepeated(run, "--matrix", flags.selection.matrix, "K=V", "Run just the legs with this value");
-  AddRepeated(run, "--secret", flags.secrets, "NAME[=VALUE]", "A secret; without a value, from the environment");
-  run.add_option("--secret-file", flags.secret_file, "Secrets, as NAME=VALUE lines")->type_name("FILE");
+  AddLocalFlags(run, flags.local);
   AddRepeated(run, "--var", flags.variables, "NAME[=VALUE]", "A value for the vars context");
   run.add_option("--var-file", flags.variable_file, "Variables, as NAME=VALUE lines")->type_name("FILE");
-  run.add_flag("--host", flags.host, "Let jobs for ubuntu-* use your home folder and sudo");
   run.add_option("--actions-url", flags.actions_url, "Where OWNER/NAME actions come from: a URL or a folder")
       ->type_name("URL");
   run.add_option("--config", flags.config, "The daemon's settings file")->type_name("FILE");
-  run.add_option("--runner-config", flags.runner_config, "A runner's settings file")->type_name("FILE");
   run.add_option("--data", flags.data, "Where results, caches and work trees are kept")->type_name("DIR");
   run.add_flag("-v,--verbose", flags.watch.verbose, "Stream every job's log to standard error");
   AddJsonFlag(run, flags.watch.json);

@@ -31,7 +31,7 @@ struct ServeFlags {
   bool sandbox = false;
   bool trust_jobs = false;
   int slots = 0;
-  std::vector<std::string> labels;
+  std::vector<std::string> labels, gpus;
 };
 
 // Each runner and each waiting client holds a descriptor, and the usual soft limit is 1,024.
@@ -72,6 +72,8 @@ int Serve(const ServeFlags& flags) {
   };
   if (flags.slots > 0) {
     built_in.on_joined = announce;
+    built_in.machine = runner::DetectMachine(flags.gpus);
+    std::ranges::move(built_in.machine.Labels(), std::back_inserter(built_in.labels));
     runner = std::make_unique<runner::Runner>(loop, BuiltInRunner(engine, service, data, built_in));
   } else {
     loop.Post(announce);
@@ -86,7 +88,9 @@ int Serve(const ServeFlags& flags) {
 
 struct RunnerFlags {
   runner::Options options{.name = HostName(), .slots = 0};
-  std::string work, config, token_file;
+  std::string work, config, token_file, memory;
+  std::vector<std::string> gpus;
+  std::optional<double> cpus;
   bool trust_jobs = false;
 };
 
@@ -101,16 +105,17 @@ int Work(const RunnerFlags& flags) {
     if (!flags.trust_jobs && lasts) options.hidden.push_back(path);
   }
   options.work = flags.work.empty() ? CacheHome() / "runners" / net::EncodeComponent(options.name) : Path(flags.work);
-  for (const std::string& gpu : options.gpus) {
-    if (gpu.find('-') == std::string::npos || std::isdigit(static_cast<unsigned char>(gpu[0])) == 0) continue;
-    throw Error(Error::kInvalid, "--gpus takes each device, as in 0,1,2,3, and no range such as {}", gpu);
-  }
+  options.machine = runner::DetectMachine(flags.gpus);
+  model::Hardware& hardware = options.machine.hardware;
+  hardware.cpus = flags.cpus.value_or(hardware.cpus);
+  if (!flags.memory.empty()) hardware.memory_bytes = workflow::ParseMemory(flags.memory).value();
+  std::ranges::move(options.machine.Labels(), std::back_inserter(options.labels));
   const auto is_hosted = [](const std::string& label) { return ToLower(label).starts_with("ubuntu-"); };
   if (!options.sandbox && std::ranges::any_of(options.labels, is_hosted)) {
     spdlog::warn(
         "jobs for ubuntu-* expect a throwaway machine, and get this user's home folder and sudo; see --sandbox");
   }
-  if (options.slots == 0) options.slots = std::max(1, static_cast<int>(options.gpus.size()));
+  if (options.slots == 0) options.slots = std::max(1, static_cast<int>(hardware.gpus.size()));
   options.on_stopped = [url = options.daemon.url](const std::optional<Error>& error) {
     if (!error || error->kind() != Error::kDenied ||
         std::string_view(error->what()).find("token") == std::string_view::npos)
@@ -145,6 +150,7 @@ void AddServiceCommands(Commands& commands) {
   serve.add_option("--slots", daemon.slots, "Also run this many jobs at once on this machine")
       ->check(CLI::Range(0, 1024));
   AddList(serve, "--labels", daemon.labels, "A,B", "More labels for those slots")->needs("--slots");
+  AddList(serve, "--gpus", daemon.gpus, "0,1", kAboutGpus)->needs("--slots");
   serve.add_option("--runner-config", daemon.runner_config, "A runner's settings file, for those slots")
       ->type_name("FILE")
       ->needs("--slots");
@@ -156,12 +162,19 @@ void AddServiceCommands(Commands& commands) {
 
   auto [runner, flags] = commands.Add<RunnerFlags>("runner", "Run the daemon's jobs on this machine", Work);
   AddRepeated(runner, "--labels", flags.options.labels, "A,B",
-              "What `runs-on` may ask of it; self-hosted, linux and the architecture are added")
+              "What `runs-on` may ask of it; those of its machine are added")
       ->delimiter(',');
   runner.add_option("--name", flags.options.name, "Its name (default: the host's)")->type_name("NAME");
   runner.add_option("--slots", flags.options.slots, "Jobs to run at once (default: 1, or one for each GPU)")
       ->check(CLI::Range(1, 1024));
-  AddList(runner, "--gpus", flags.options.gpus, "0,1", "Devices to divide among the slots");
+  AddList(runner, "--gpus", flags.gpus, "0,1", kAboutGpus);
+  runner.add_option("--cpus", flags.cpus, "Cores for jobs that ask for some (default: all)")
+      ->check(CLI::PositiveNumber);
+  runner.add_option("--memory", flags.memory, "Memory for jobs that ask for some (default: all)")
+      ->type_name("SIZE")
+      ->check([](const std::string& size) {
+        return workflow::ParseMemory(size) ? "" : "give a size with its unit, such as 64GB";
+      });
   runner.add_option("--work", flags.work, "Where jobs run (default: ~/.cache/weft/runners/NAME)")->type_name("DIR");
   runner.add_option("--config", flags.config, "The settings file")->type_name("FILE");
   runner

@@ -70,6 +70,7 @@ class Watcher {
     }
     revision_ = changes.at("revision");
     view_.run = changes.at("run");
+    view_.time_left = TimeLeft(changes.at("run"));
     progress_.Draw(view_);
   }
 

@@ -2,8 +2,10 @@
 
 #include "cli/terminal.h"
 #include "weft/base/files.h"
+#include "weft/base/unicode.h"
 #include "weft/engine/settings.h"
 #include "weft/git/checkout.h"
+#include "weft/matrix/pairing.h"
 #include "weft/matrix/plan.h"
 #include "weft/runner/lint.h"
 #include "weft/workflow/action.h"
@@ -31,9 +33,50 @@ void CheckCalls(const std::string& path, const workflow::Workflow& caller, workf
   }
 }
 
+// Against the workflows beside it.
+void CheckPolicyFile(const std::string& path, std::string_view bytes, workflow::Diagnostics& diagnostics) {
+  const workflow::PolicyFile policy = workflow::ReadPolicy(path, bytes);
+  const Path folder = Path(path).parent_path() / "workflows";
+  if (!std::filesystem::is_directory(folder)) {
+    return diagnostics.Add(policy.document->root.Warning(
+        "there is no folder 'workflows' beside this file, so the jobs that it names are not checked"));
+  }
+  std::map<std::string, workflow::WorkflowPtr> workflows;
+  for (const Path file : YamlFilesIn(folder)) {
+    workflow::WorkflowPtr& workflow = workflows[file.filename()];
+    try {
+      workflow = matrix::LoadWorkflow(file, workflow::ReadYamlBytes(file));
+    } catch (const Error&) {  // which are that file's to report
+    }
+  }
+  matrix::CheckPolicy(policy, workflows, diagnostics);
+}
+
 }  // namespace
 
+std::vector<std::string> YamlFilesIn(const Path& folder) {
+  std::error_code unreadable;
+  std::set<std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    if (entry.path().extension() == ".yml" || entry.path().extension() == ".yaml") files.insert(entry.path());
+  }
+  return {files.begin(), files.end()};
+}
+
 std::string ReadInput(const std::string& path, size_t limit) { return ReadFile(InputPath(path), limit); }
+
+expr::Value ReadJsonObject(const std::string& path, std::string_view holding) {
+  const std::string bytes = ReadInput(path, CurrentLimits().value_bytes);
+  const std::string text = DecodeText(bytes);
+  try {
+    if (!IsFaithful(text, bytes)) throw Error(Error::kInvalid, "this is not UTF-8; save the file as UTF-8");
+    expr::Value object = expr::ParseJsonValue(text);
+    if (object.kind() == expr::Value::kObject) return object;
+    throw Error(Error::kInvalid, "it must hold an object of {}", holding);
+  } catch (const Error& error) {
+    throw Error(error.kind(), "{}: {}", path, error.what());
+  }
+}
 
 void AddLimitsFlag(CLI::App& command) {
   const auto apply = [](const std::string& path) { SetLimits(engine::ReadSettings(path).limits); };
@@ -45,8 +88,12 @@ std::vector<workflow::Diagnostic> CheckFile(const std::string& path) {
   const std::string bytes = workflow::ReadYamlBytes(InputPath(path));
   workflow::Diagnostics diagnostics;
   try {
-    if (Path(path).stem() == "action" && Path(path).parent_path().filename() != "workflows") {
+    const bool among_workflows =
+        std::filesystem::absolute(path).lexically_normal().parent_path().filename() == "workflows";
+    if (Path(path).stem() == "action" && !among_workflows) {
       workflow::ReadAction(path, bytes);
+    } else if (Path(path).stem() == "weft" && !among_workflows) {
+      CheckPolicyFile(path, bytes, diagnostics);
     } else {
       const workflow::WorkflowPtr read = matrix::CheckWorkflow(path, bytes, diagnostics);
       CheckCalls(path, *read, diagnostics);

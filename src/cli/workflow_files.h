@@ -11,10 +11,16 @@ namespace weft::cli {
 // A file's bytes; "-" is standard input.
 std::string ReadInput(const std::string& path, size_t limit);
 
+// Throws, with `holding` as what it should hold, unless the file is a JSON object.
+expr::Value ReadJsonObject(const std::string& path, std::string_view holding);
+
 // --config, for a command that has to read a workflow under the same limits as the daemon.
 void AddLimitsFlag(CLI::App& command);
 
-// Every fault and trap in a workflow or an action.yml, with calls checked against the workflows that are at hand.
+std::vector<std::string> YamlFilesIn(const Path& folder);
+
+// Every fault and trap in a workflow, an action.yml or a weft.yml, with calls checked against the workflows that are at
+// hand.
 std::vector<workflow::Diagnostic> CheckFile(const std::string& path);
 
 struct WorkflowFile {

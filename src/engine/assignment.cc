@@ -11,12 +11,12 @@ namespace {
 constexpr std::string_view kForgeToken = "GITHUB_TOKEN";
 
 // A called workflow has only the secrets that its caller passes, and the forge's token.
-expr::Object PassDown(expr::Object secrets, std::span<const scheduler::Frame> callers) {
-  for (const scheduler::Frame& caller : callers) {
-    if (TextOf(caller.job->secrets) == "inherit") continue;
-    expr::Context context = caller.context;
+expr::Object PassDown(expr::Object secrets, std::span<const scheduler::LegFrame> callers) {
+  for (const scheduler::LegFrame& caller : callers) {
+    if (TextOf(caller.frame->job->secrets) == "inherit") continue;
+    expr::Context context = caller.Context();
     context.values.Set("secrets", secrets);
-    expr::Object passed = workflow::Evaluate(caller.job->secrets, context).members();
+    expr::Object passed = workflow::Evaluate(caller.frame->job->secrets, context).members();
     if (const expr::Value* token = secrets.Find(kForgeToken)) passed.Set(kForgeToken, *token);
     secrets = std::move(passed);
   }
@@ -41,14 +41,15 @@ expr::Object KeepNamed(const expr::Object& secrets, const scheduler::Frame& fram
 
 }  // namespace
 
-protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Variables& variables, const Keys& keys) {
-  const scheduler::Frame& own = assign.frames.back();
-  const std::string& repo = assign.frames.front().origin.repo;
-  expr::Object contexts = own.context.values;
+protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Variables& variables) {
+  const scheduler::Frame& own = *assign.frames.back().frame;
+  const matrix::Leg& plan = *assign.frames.back().plan;
+  const std::string& repo = assign.frames.front().frame->origin.repo;
+  expr::Object contexts = assign.frames.back().Context().values;
   expr::Object secrets = PassDown(assign.clearance.secrets ? variables.Load(repo, "").secrets : expr::Object(),
                                   std::span(assign.frames).first(assign.frames.size() - 1));
-  if (!assign.environment.empty()) {
-    const VariableSet of_environment = variables.Load(repo, assign.environment);
+  if (!plan.environment.empty()) {
+    const VariableSet of_environment = variables.Load(repo, plan.environment);
     secrets.Merge(of_environment.secrets);
     expr::Object vars = contexts.Find("vars")->members();
     vars.Merge(of_environment.vars);
@@ -63,12 +64,14 @@ protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Varia
   contexts.Merge({{"github", std::move(github)}, {"secrets", given}});
   return {.job = assign.job,
           .key = own.job->id,
-          .token = keys.JobToken(assign.run, assign.job),
           .time = Now(),
           .origin = own.origin,
-          .labels = assign.labels,
+          .labels = plan.labels,
           .ad_hoc = assign.ad_hoc,
           .contexts = expr::ToJson(std::move(contexts)),
+          .debug = assign.debug,
+          .gpus = assign.gpus,
+          .asked_for_gpus = assign.asked_for_gpus,
           .limits = CurrentLimits(),
           .workflow = own.workflow->source().text};
 }

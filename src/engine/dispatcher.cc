@@ -1,11 +1,9 @@
 #include "engine/dispatcher.h"
 
-#include <deque>
-
 #include <spdlog/spdlog.h>
 
 #include "engine/assignment.h"
-#include "engine/expansion.h"
+#include "engine/calls.h"
 #include "engine/saved_runs.h"
 #include "weft/base/text.h"
 
@@ -15,11 +13,7 @@ namespace weft::engine {
 struct Dispatcher::Batch {
   Rider rider;
   std::optional<model::RunId> ridden;
-  std::map<model::RunId, scheduler::RunRecord> runs;
-  std::map<model::JobId, model::JobRecord> jobs;
-
-  std::vector<scheduler::Assign> assignments;
-  std::vector<scheduler::Stop> stops;
+  scheduler::Effects effects;
   std::vector<std::pair<Sender, std::string>> orders;
 };
 
@@ -31,6 +25,8 @@ Dispatcher::Dispatcher(net::Loop& loop, Engine& engine, bool standalone)
                   .runner_timeout = engine.settings().runner_timeout,
                   .cancel_timeout = engine.settings().cancel_timeout,
                   .queue_timeout = engine.settings().queue_timeout,
+                  .ageing = engine.settings().ageing,
+                  .pools = engine.settings().pools,
                   .skip_unserved = standalone}),
       last_run_id_(engine.store().Read().LastRunId()),
       timer_(loop) {}
@@ -56,6 +52,7 @@ void Dispatcher::Restore() {
       if (!standalone_) Abandon(id, error);
     }
   }
+  for (const std::string& name : engine_.store().Read().DrainedRunners()) Handle(scheduler::RunnerDrained{name});
   if (!restored.runs.empty()) Handle(std::move(restored));
   for (const scheduler::CancelRun& cancel : orphans) Handle(cancel);
 }
@@ -75,44 +72,28 @@ void Dispatcher::Handle(std::optional<scheduler::Event> event, Rider rider) {
   if (const Duration leap = TimeSkipped() - time_skipped_; leap > std::chrono::seconds(1)) {
     time_skipped_ += leap;
     armed_for_.reset();
-    Apply(scheduler::ClockLeapt{leap}, *batch);
+    Handle(scheduler::ClockLeapt{leap});
   }
-  if (event) Apply(std::move(*event), *batch);
+  if (event) batch->effects = scheduler_.Handle(std::move(*event), Now());
+  for (scheduler::Fetch& request : batch->effects.fetches) FetchElsewhere(std::move(request));
   ArmTimer();
   engine_.store().Write(
       [&records = *batch](store::Writer& writer) {
         if (records.rider.change) records.ridden = records.rider.change(writer);
-        for (const auto& [id, record] : records.runs) writer.UpdateRun(record.run, record.state);
-        for (const auto& [id, record] : records.jobs) writer.PutJob(record);
+        for (const scheduler::RunRecord& record : records.effects.runs) writer.UpdateRun(record.run, record.state);
+        for (scheduler::JobChange& change : records.effects.jobs)
+          change.whole ? writer.PutJob(change.Complete()) : writer.MoveJob(change.Complete());
       },
       [this, batch] { loop_.Post([this, batch] { Release(*batch); }); });
   PrepareOrders(*batch);  // while the disk works
 }
 
-// A matrix is expanded on the spot, so that a result and the jobs that it frees share one commit.
-void Dispatcher::Apply(scheduler::Event event, Batch& batch) {
-  std::deque<scheduler::Expand> to_expand;
-  while (true) {
-    scheduler::Effects effects = scheduler_.Handle(std::move(event), Now());
-    for (auto& record : effects.runs) batch.runs[record.run.id] = std::move(record);
-    for (auto& record : effects.jobs) batch.jobs[record.job.id] = std::move(record);
-    std::ranges::move(effects.assignments, std::back_inserter(batch.assignments));
-    std::ranges::move(effects.stops, std::back_inserter(batch.stops));
-    for (scheduler::Expand& request : effects.expansions) {
-      request.frame.job->uses ? ExpandElsewhere(std::move(request)) : to_expand.push_back(std::move(request));
-    }
-    if (to_expand.empty()) return;
-    event = ExpandJob(to_expand.front(), engine_.sources());
-    to_expand.pop_front();
-  }
-}
-
-void Dispatcher::ExpandElsewhere(scheduler::Expand request) {
+void Dispatcher::FetchElsewhere(scheduler::Fetch request) {
   fetchers_.Post([this, request = std::move(request)] {
-    loop_.Post([this, answer = ExpandJob(request, engine_.sources())]() mutable {
+    loop_.Post([this, answer = FetchCall(request, engine_.sources())]() mutable {
       Rider keep_text;
-      if (!answer.callees.empty()) {
-        keep_text.change = [called = answer.callees[0]](store::Writer& writer) {
+      if (answer.workflow) {
+        keep_text.change = [called = answer](store::Writer& writer) {
           writer.AddWorkflowText(called.origin.digest, called.workflow->source().text);
           return std::nullopt;
         };
@@ -123,9 +104,10 @@ void Dispatcher::ExpandElsewhere(scheduler::Expand request) {
 }
 
 void Dispatcher::PrepareOrders(Batch& batch) {
-  for (const scheduler::Assign& assign : std::exchange(batch.assignments, {})) {
+  for (const scheduler::Assign& assign : std::exchange(batch.effects.assignments, {})) {
     try {
-      protocol::Assignment assignment = MakeAssignment(assign, engine_.variables(), engine_.keys());
+      protocol::Assignment assignment = MakeAssignment(assign, engine_.variables());
+      assignment.token = engine_.keys().JobToken(assign.run, {assign.job});
       assignment.certificate = certificate;
       std::string bytes = protocol::Encode(std::move(assignment));
       if (bytes.size() > net::kMaxMessageBytes) {
@@ -141,18 +123,19 @@ void Dispatcher::PrepareOrders(Batch& batch) {
       });
     }
   }
-  for (const scheduler::Stop& stop : batch.stops) {
+  for (const scheduler::Stop& stop : batch.effects.stops) {
     batch.orders.emplace_back(find_sender(stop.runner), protocol::Encode(protocol::Stop{stop.job, stop.force}));
   }
 }
 
 void Dispatcher::Release(Batch& batch) {
   for (auto& [send, bytes] : batch.orders) send(std::move(bytes));
-  for (const auto& [id, record] : batch.runs) {
-    if (record.run.conclusion) spdlog::info("run {} ended: {}", id, NameOf(*record.run.conclusion));
-    if (on_change) on_change(id, record.run.conclusion.has_value());
+  for (const auto& [run, state] : batch.effects.runs) {
+    if (run.conclusion) spdlog::info("run {} ended: {}", run.id, NameOf(*run.conclusion));
+    if (on_change) on_change(run.id, run.conclusion.has_value());
+    if (batch.ridden == run.id) batch.ridden.reset();
   }
-  if (on_change && batch.ridden && !batch.runs.contains(*batch.ridden)) on_change(*batch.ridden, false);
+  if (on_change && batch.ridden) on_change(*batch.ridden, false);
   if (batch.rider.committed) batch.rider.committed();
 }
 

@@ -51,7 +51,16 @@ class Dispatcher {
     return outcome.get();
   }
 
-  const scheduler::Scheduler& scheduler() const { return scheduler_; }
+  // For any thread: what `question(scheduler)` gives on the loop.
+  template <typename Question>
+  auto Ask(Question question) {
+    if (loop_.IsCurrent()) return question(scheduler_);
+    return Await<decltype(question(scheduler_))>(
+        [&](const auto& promise) { promise->set_value(question(scheduler_)); });
+  }
+
+  // For questions. Events go through Handle.
+  scheduler::Scheduler& scheduler() { return scheduler_; }
 
   std::function<Sender(const std::string& runner)> find_sender;
   std::function<void(model::RunId, bool completed)> on_change;
@@ -61,8 +70,7 @@ class Dispatcher {
   struct Batch;
 
   void Abandon(model::RunId run, const Error& error);
-  void Apply(scheduler::Event event, Batch& batch);
-  void ExpandElsewhere(scheduler::Expand request);
+  void FetchElsewhere(scheduler::Fetch request);
   void PrepareOrders(Batch& batch);
   void Release(Batch& batch);
   void ArmTimer();

@@ -1,17 +1,20 @@
 #include "weft/engine/engine.h"
 
+#include "engine/assignment.h"
 #include "engine/dispatcher.h"
 #include "engine/janitor.h"
 #include "engine/runner_links.h"
 #include "engine/saved_runs.h"
+#include "weft/base/text.h"
 
 namespace weft::engine {
 namespace {
 
 // Hands the scheduler an event from another thread, and waits until what it did is on disk.
-void HandleAndWait(Dispatcher& dispatcher, const std::function<std::optional<scheduler::Event>()>& make_event) {
+void HandleAndWait(Dispatcher& dispatcher, const std::function<std::optional<scheduler::Event>()>& make_event,
+                   decltype(Dispatcher::Rider::change) change = {}) {
   dispatcher.Await<void>([&](const auto& promise) {
-    dispatcher.Handle(make_event(), {.committed = [promise] { promise->set_value(); }});
+    dispatcher.Handle(make_event(), {std::move(change), [promise] { promise->set_value(); }});
   });
 }
 
@@ -51,6 +54,8 @@ model::RunId Engine::Submit(const Submission& submission) {
   }
   store_.CheckWritable();
   Draft draft = PrepareRun(submission, settings(), sources_, variables_);
+  draft.spec.history =
+      std::make_shared<const scheduler::History>(store_.Read().Samples(draft.run.repo, draft.run.path));
   return dispatcher_->Await<model::RunId>([&](const auto& promise) {
     dispatcher_->Submit(std::move(draft), submission.idempotency_key,
                         [promise](model::RunId id) { promise->set_value(id); });
@@ -63,35 +68,95 @@ void Engine::Cancel(model::RunId run, bool force) {
   HandleAndWait(*dispatcher_, [&] { return scheduler::CancelRun{run, "The run was cancelled.", force}; });
 }
 
-void Engine::Rerun(model::RunId run, bool failed_only, std::optional<model::JobId> job) {
+void Engine::CancelJob(model::JobId job, bool force) {
+  store_.Read().Job(job);
+  store_.CheckWritable();
+  HandleAndWait(*dispatcher_, [&] { return scheduler::CancelJob{job, force}; });
+}
+
+void Engine::Rerun(scheduler::Rerun rerun) {
   store_.CheckWritable();
   // One at a time, or a run could be read, rerun by another, and then rebuilt from what was read.
   const std::lock_guard lock(rerun_mutex_);
   bool handled = false;
   HandleAndWait(*dispatcher_, [&]() -> std::optional<scheduler::Event> {
-    handled = dispatcher_->scheduler().HasRun(run);
+    handled = dispatcher_->scheduler().HasRun(rerun.run);
     if (!handled) return std::nullopt;  // the wait still makes sure that its last records are on disk
-    return scheduler::Rerun{run, failed_only, job};
+    return rerun;
   });
   if (handled) return;
-  scheduler::SavedRun saved = SavedRuns(store_.Read()).Load(run);
-  HandleAndWait(*dispatcher_, [&] { return scheduler::Rerun{run, failed_only, job, std::move(saved)}; });
+  rerun.saved = Load(rerun.run);
+  HandleAndWait(*dispatcher_, [&] { return std::move(rerun); });
 }
+
+scheduler::SavedRun Engine::Load(model::RunId run) { return SavedRuns(store_.Read()).Load(run); }
 
 std::vector<model::Runner> Engine::Runners() {
-  return dispatcher_->Await<std::vector<model::Runner>>(
-      [&](const auto& promise) { promise->set_value(dispatcher_->scheduler().Runners()); });
+  // A flaky test also passes elsewhere, but does not make up much of any one runner's work.
+  constexpr int kFewestToFlag = 2, kOneIn = 5;
+  std::vector<model::Runner> runners =
+      dispatcher_->Ask([](scheduler::Scheduler& scheduler) { return scheduler.Runners(); });
+  for (const store::RunnerRecord& record : store_.Read().RunnersWithSecondOpinions(Now() - std::chrono::days(3))) {
+    const auto runner = std::ranges::find(runners, record.name, &model::Runner::name);
+    if (runner == runners.end() || record.passed_elsewhere < kFewestToFlag ||
+        record.passed_elsewhere * kOneIn < record.jobs)
+      continue;
+    runner->flag = fmt::format("{} of its last {} failed here and then passed elsewhere.", record.passed_elsewhere,
+                               Count(record.jobs, "job"));
+  }
+  return runners;
 }
 
-void Engine::ExplainWaits(std::vector<model::Job>& jobs) {
-  const auto is_queued = [](const model::Job& job) { return job.status == model::Status::kQueued; };
-  if (std::ranges::none_of(jobs, is_queued)) return;
-  dispatcher_->Await<void>([&](const auto& promise) {
-    for (model::Job& job : jobs) {
-      if (is_queued(job)) job.reason = dispatcher_->scheduler().WhyWaiting(job.id);
+void Engine::Drain(const std::string& runner, bool drained) {
+  std::vector<std::string> names;
+  for (const model::Runner& known : Runners()) names.push_back(known.name);
+  if (std::ranges::find(names, runner) == names.end())
+    throw Error(Error::kNotFound, "there is no runner '{}'{}", runner, DidYouMean(runner, names));
+  store_.CheckWritable();
+  HandleAndWait(
+      *dispatcher_,
+      [&] {
+        return scheduler::RunnerDrained{runner, drained};
+      },
+      [=](store::Writer& writer) {
+        writer.SetDrained(runner, drained);
+        return std::nullopt;
+      });
+}
+
+std::vector<std::optional<Time>> Engine::Explain(std::vector<model::Job>& jobs) {
+  std::vector<std::optional<Time>> ends(jobs.size());
+  if (std::ranges::all_of(jobs, [](const model::Job& job) { return job.conclusion.has_value(); })) return ends;
+  return dispatcher_->Ask([&, now = Now()](scheduler::Scheduler& scheduler) {
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      if (jobs[i].status == model::Status::kQueued) jobs[i].reason = scheduler.WhyWaiting(jobs[i].id);
+      if (!jobs[i].conclusion) ends[i] = scheduler.ExpectedEndOfJob(jobs[i].id, now);
     }
-    promise->set_value();
+    return std::move(ends);
   });
+}
+
+std::optional<Time> Engine::ExpectedEnd(const model::Run& run) {
+  if (run.conclusion) return std::nullopt;
+  return dispatcher_->Ask([&](scheduler::Scheduler& scheduler) { return scheduler.ExpectedEndOfRun(run.id, Now()); });
+}
+
+protocol::Assignment Engine::Reproduction(model::JobId job, bool trusted) {
+  const model::Job wanted = store_.Read().Job(job);
+  scheduler::SavedRun saved = Load(wanted.run_id);
+  const auto latest = std::ranges::find(saved.jobs, wanted.identity,
+                                        [](const model::JobRecord& record) { return record.job.identity; });
+  if (latest == saved.jobs.end())
+    throw Error(Error::kConflict, "job {} has been rerun, and its run no longer has that leg", job);
+  const model::JobId id = latest->job.id;
+  scheduler::Assign assign = scheduler::AssignmentOf(std::move(saved), id);
+  assign.clearance.secrets = false;
+  assign.attempt = wanted.run_attempt;
+  protocol::Assignment assignment = MakeAssignment(assign, variables_);
+  assignment.token = keys_.JobToken(wanted.run_id, {id, Now() + std::chrono::days(1), trusted});
+  assignment.reproduction = true;
+  assignment.certificate = dispatcher_->certificate;
+  return assignment;
 }
 
 model::Token Engine::Revoke(const std::string& token) {

@@ -66,6 +66,7 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
                  .path = file_name,
                  .event = submission.event,
                  .ad_hoc = true};
+  std::vector<workflow::PolicyRule> policy;
   Trigger trigger{.event = submission.event,
                   .actor = submission.actor,
                   .workflow_name = workflow->name.empty() ? origin.path : run.name};
@@ -77,6 +78,9 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
     origin.ref = revision.ref;
     if (origin.ref.starts_with(kBranches)) run.head_branch = origin.ref.substr(kBranches.size());
     run.ad_hoc = !IsCommitsOwn(*mirror, origin, submission, *workflow);
+    if (const auto text = mirror->ReadFile(origin.sha, workflow::kPolicyPath, CurrentLimits().file_bytes)) {
+      policy = workflow::ReadPolicy(workflow::kPolicyPath, *text).jobs;
+    }
     trigger.commit = mirror->Describe(origin.sha);
     trigger.default_branch = mirror->DefaultBranch();
     trigger.clone_url = mirror->remote().url;
@@ -96,7 +100,8 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
            .github = GithubContext(trigger, origin, settings),
            .vars = vars,
            .selection = submission.selection,
-           .clearance = clearance}};
+           .clearance = clearance,
+           .policy = std::move(policy)}};
 }
 
 scheduler::Submitted NumberRun(Draft draft, model::RunId id, int run_number) {

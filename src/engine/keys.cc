@@ -33,20 +33,27 @@ Keys::Keys(const Path& folder)
 
 void Keys::SaveInstance() const { WritePrivateFile(instance_file_, instance_ + "\n"); }
 
-std::string Keys::Signature(model::JobId job) const {
-  return fmt::format("{}_{}", job, Hex(HmacSha256(signing_key_, std::to_string(job))));
+std::string Keys::Signed(std::string_view text) const {
+  return fmt::format("{}_{}", text, Hex(HmacSha256(signing_key_, text)));
 }
 
-std::string Keys::JobToken(model::RunId run, model::JobId job) const {
+std::string Keys::JobToken(model::RunId run, const JobClaim& claim) const {
   static const std::string kHeader = TokenPart({{"typ", "JWT"}});
-  return fmt::format("{}.{}.{}", kHeader, TokenPart({{"scp", fmt::format("Actions.Results:{}:{}", run, job)}}),
-                     Signature(job));
+  return fmt::format(
+      "{}.{}.{}", kHeader, TokenPart({{"scp", fmt::format("Actions.Results:{}:{}", run, claim.job)}}),
+      Signed(fmt::format("{}-{}-{:d}", claim.job, claim.reproducing_until.value_or(Time()).time_since_epoch().count(),
+                         claim.trusted)));
 }
 
-std::optional<model::JobId> Keys::JobOf(std::string_view token) const {
+std::optional<JobClaim> Keys::ClaimOf(std::string_view token) const {
   const std::string_view signature = token.substr(token.rfind('.') + 1);
-  const auto job = ParseInteger(signature.substr(0, signature.find('_')));
-  return job && SameSecret(signature, Signature(*job)) ? job : std::nullopt;
+  const std::string_view text = signature.substr(0, signature.find('_'));
+  if (!SameSecret(signature, Signed(text))) return std::nullopt;
+  const std::vector<std::string> parts = SplitList(text, "-");
+  const Time until = Time(Duration(ParseInteger(parts.at(1)).value()));
+  if (until != Time() && until < Now()) return std::nullopt;
+  return JobClaim{ParseInteger(parts.at(0)).value(), until != Time() ? std::optional(until) : std::nullopt,
+                  parts.at(2) == "1"};
 }
 
 std::string Keys::Seal(std::string_view plain) const { return Hex(weft::Seal(sealing_key_, plain)); }

@@ -114,9 +114,10 @@ std::optional<protocol::Refusal> RunnerLinks::Objection(const Link& link, const 
                     hello.version, Version(), protocol::kVersion)};
   }
   if (hello.name.empty() || hello.name.size() > kLongestName || hello.name != SafeName(hello.name) || hello.slots < 1 ||
-      hello.slots > 1 << 16 || hello.labels.size() > kMostLabels) {
-    return Refusal{fmt::format("a runner needs a name of up to {} plain characters, a slot, and at most {} labels",
-                               kLongestName, kMostLabels)};
+      hello.slots > 1 << 16 || hello.labels.size() > kMostLabels || hello.hardware.gpus.size() > kMostLabels) {
+    return Refusal{
+        fmt::format("a runner needs a name of up to {} plain characters, a slot, and at most {} labels and GPUs",
+                    kLongestName, kMostLabels)};
   }
   const auto found = by_name_.find(hello.name);
   if (found != by_name_.end() && (found->second->session != hello.session || found->second->caller != link.caller)) {
@@ -150,7 +151,7 @@ void RunnerLinks::Greet(const LinkPtr& link, protocol::Hello hello) {
   spdlog::info("runner '{}' joined with {}: {}", hello.name, Count(hello.slots, "slot"), fmt::join(hello.labels, ", "));
   link->channel->Send(protocol::Encode(protocol::Welcome{timeout_, engine_.keys().instance()}));
   dispatcher_.Handle(scheduler::RunnerJoined{hello.name, hello.session, hello.labels, hello.slots, hello.holding,
-                                             link->caller->name, link->caller->repo, hello.pause});
+                                             link->caller->name, link->caller->repo, hello.pause, hello.hardware});
 }
 
 void RunnerLinks::Record(const LinkPtr& link, protocol::Report report, size_t size,

@@ -19,10 +19,11 @@ scheduler::SavedRun SavedRuns::Load(model::RunId id) {
                             reader_.JobRecords(id)};
   saved.spec.root.workflow = WorkflowOf(saved.spec.root.origin);
   for (const model::JobRecord& record : saved.jobs) {
-    if (!record.call) continue;
-    const model::Origin origin = scheduler::CalledOrigin(record);
-    saved.workflows[origin.digest] = WorkflowOf(origin);
+    if (const auto origin = scheduler::CalledOrigin(record)) saved.workflows[origin->digest] = WorkflowOf(*origin);
   }
+  auto& history = histories_[{saved.run.repo, saved.run.path}];
+  if (!history) history = std::make_shared<const scheduler::History>(reader_.Samples(saved.run.repo, saved.run.path));
+  saved.spec.history = history;
   return saved;
 }
 

@@ -20,6 +20,7 @@ class SavedRuns {
 
   store::Reader reader_;
   std::map<std::string, workflow::WorkflowPtr> parsed_;
+  std::map<std::pair<std::optional<std::string>, std::string>, std::shared_ptr<const scheduler::History>> histories_;
 };
 
 }  // namespace weft::engine

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 
+#include "weft/base/text.h"
 #include "weft/workflow/schema.h"
 
 namespace weft::engine {
@@ -32,6 +33,7 @@ std::vector<NumberSetting> NumberSettings(Settings& settings) {
   return {{"runner_timeout_seconds", 0.1, kVast, InUnits(settings.runner_timeout, 1s)},
           {"cancel_timeout_seconds", 0.1, kVast, InUnits(settings.cancel_timeout, 1s)},
           {"queue_timeout_hours", kTiny, kVast, InUnits(settings.queue_timeout, 1h)},
+          {"ageing_minutes", 0.001, kVast, InUnits(settings.ageing, 1min)},
           {"max_file_mb", 0.01, 32, InUnits(limits.file_bytes, kMegabyte)},
           {"max_yaml_depth", 8, 256, InUnits(limits.yaml_depth)},
           {"max_yaml_values", 100, 1e7, InUnits(limits.yaml_values)},
@@ -56,6 +58,39 @@ std::vector<NumberSetting> NumberSettings(Settings& settings) {
           {"sweep_seconds", 0.1, kVast, InUnits(settings.sweep_interval, 1s)}};
 }
 
+workflow::Schema::Ptr PoolsSchema() {
+  using namespace workflow::schema;
+  return MapOf(Mapping("a pool", {{"labels", OneOrMore(Word())},
+                                  {"runners", OneOrMore(Word())},
+                                  {"fallback", Word()},
+                                  {"fallback_after_seconds", Number(0, 1e9)}}));
+}
+
+std::vector<scheduler::NamedPool> ReadPools(const workflow::Node* pools, workflow::Diagnostics& diagnostics) {
+  constexpr double kUsualFallbackSeconds = 600;
+  const auto words = [](const workflow::Node* list) {
+    std::vector<std::string> all;
+    for (const workflow::Node* item : list != nullptr ? list->AsList() : std::vector<const workflow::Node*>())
+      all.push_back(item->text());
+    return all;
+  };
+  std::vector<scheduler::NamedPool> read;
+  for (const auto& [name, pool] : EntriesOf(pools)) {
+    const workflow::Node *fallback = pool.Find("fallback"), *after = pool.Find("fallback_after_seconds");
+    read.push_back({name.text(), words(pool.Find("labels")), words(pool.Find("runners")), TextOf(fallback),
+                    FromSeconds(after != nullptr ? after->scalar.ToNumber() : kUsualFallbackSeconds)});
+    std::vector<std::string> others;
+    for (const workflow::Entry& other : EntriesOf(pools)) others.push_back(other.key.text());
+    std::erase(others, name.text());
+    if (fallback != nullptr && std::ranges::find(others, fallback->text()) == others.end()) {
+      diagnostics.Add(fallback->Fault(
+          fmt::format("there is no other pool '{}'{}", fallback->text(), DidYouMean(fallback->text(), others))));
+    }
+    if (fallback == nullptr && after != nullptr) diagnostics.Add(after->Fault("this needs a 'fallback' to go with it"));
+  }
+  return read;
+}
+
 }  // namespace
 
 Settings ReadSettings(const std::string& path) {
@@ -63,7 +98,7 @@ Settings ReadSettings(const std::string& path) {
   Settings settings;
   const std::vector<NumberSetting> numbers = NumberSettings(settings);
   std::vector<workflow::Schema::Property> keys = {
-      {"public_url", String()}, {"server_url", Word()}, {"actions_url", Word()}};
+      {"public_url", String()}, {"server_url", Word()}, {"actions_url", Word()}, {"pools", PoolsSchema()}};
   for (const NumberSetting& number : numbers) keys.push_back({number.key, Number(number.least, number.most)});
   const Ptr schema = Mapping("the settings file", std::move(keys));
   const auto document = workflow::ReadSettingsFile(path, *schema);
@@ -81,6 +116,7 @@ Settings ReadSettings(const std::string& path) {
     diagnostics.Add(node->Fault(fmt::format("'{}' must be a URL that starts with https://{}", key,
                                             may_be_folder ? ", or a folder that starts with /" : "")));
   };
+  settings.pools = ReadPools(document->root.Find("pools"), diagnostics);
   read_url("public_url", settings.public_url, false);
   read_url("server_url", settings.server_url, false);
   read_url("actions_url", settings.actions_url, true);

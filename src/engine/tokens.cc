@@ -63,12 +63,12 @@ void Tokens::Admit(const store::StoredToken& stored) {
 CallerPtr Tokens::Identify(std::string_view value) const {
   const std::string hash = HashOf(value);
   if (const std::lock_guard lock(mutex_); by_hash_.contains(hash)) return by_hash_.at(hash);
-  const std::optional<model::JobId> job = keys_.JobOf(value);
-  if (!job) return nullptr;
+  const std::optional<JobClaim> claim = keys_.ClaimOf(value);
+  if (!claim) return nullptr;
   const auto caller = std::make_shared<Caller>();
-  caller->name = fmt::format("job {}", *job);
+  caller->name = fmt::format("job {}", claim->job);
   caller->role = Role::kJob;
-  caller->job = *job;
+  caller->claim = *claim;
   return caller;
 }
 

@@ -84,6 +84,8 @@ std::vector<StepTiming> MeasureSteps(const std::vector<model::Job>& jobs, Time n
       if (took > row.max_ms) std::tie(row.max_ms, row.name) = std::tie(took, step.name);
       ++row.count;
       row.total_ms += took;
+      if (step.cpu_ms) row.cpu_ms = row.cpu_ms.value_or(Duration(0)) + *step.cpu_ms;
+      row.peak_memory_bytes = std::max(row.peak_memory_bytes, step.peak_memory_bytes);
     }
   }
   std::ranges::stable_sort(steps.rows(), std::greater(), &StepTiming::total_ms);

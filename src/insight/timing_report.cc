@@ -92,11 +92,16 @@ Section StepSection(const Timing& timing) {
                {"Legs", Table::kRight},
                {"Mean", Table::kRight},
                {"Longest", Table::kRight},
-               {"Of total", Table::kRight}});
+               {"Of total", Table::kRight},
+               {"Cores", Table::kRight},
+               {"Memory", Table::kRight}});
   for (const StepTiming& step :
        std::span(timing.slowest_steps).first(std::min(kStepsShown, timing.slowest_steps.size()))) {
-    table.Add({step.key, step.name, std::to_string(step.count), FormatDuration(step.total_ms / step.count),
-               FormatDuration(step.max_ms), fmt::format("{}%", Percent(step.total_ms, timing.total_ms))});
+    table.Add(
+        {step.key, step.name, std::to_string(step.count), FormatDuration(step.total_ms / step.count),
+         FormatDuration(step.max_ms), fmt::format("{}%", Percent(step.total_ms, timing.total_ms)),
+         step.cpu_ms ? fmt::format("{:.1f}", static_cast<double>(Percent(*step.cpu_ms, step.total_ms)) / 100) : "",
+         step.peak_memory_bytes ? FormatBytes(*step.peak_memory_bytes) : ""});
   }
   return {"Slowest steps", std::move(table)};
 }
@@ -135,6 +140,16 @@ Section AxisSection(const Timing& timing) {
   return {"Mean by axis value", std::move(table)};
 }
 
+std::string AdviceHeading(const Advice& advice) {
+  return fmt::format("needs-leg would have saved {} ({}%): {} in place of {}",
+                     FormatDuration(advice.wall_ms - advice.paired_wall_ms),
+                     Percent(advice.wall_ms - advice.paired_wall_ms, advice.wall_ms),
+                     FormatDuration(advice.paired_wall_ms), FormatDuration(advice.wall_ms));
+}
+
+constexpr const char* kAdviceCondition =
+    "If each leg uses only what its own partners made, add this to .github/weft.yml:";
+
 std::array<Section, 3> Analyses(const Timing& timing) {
   return {PathSection(timing), StepSection(timing), AxisSection(timing)};
 }
@@ -155,7 +170,9 @@ std::string TimingText(const Timing& timing, const Display& display, std::option
     if (section.table.empty()) continue;
     text += fmt::format("\n{}\n{}", display.Paint(Colour::kBold, section.title), section.table.ToText(display));
   }
-  return text;
+  if (!timing.advice) return text;
+  return text + fmt::format("\n{}\n{}\n\n{}", display.Paint(Colour::kBold, AdviceHeading(*timing.advice)),
+                            kAdviceCondition, SafeOutput(timing.advice->policy));
 }
 
 std::string TimingMarkdown(const Timing& timing) {
@@ -164,7 +181,9 @@ std::string TimingMarkdown(const Timing& timing) {
   for (const Section& section : Analyses(timing)) {
     if (!section.table.empty()) text += fmt::format("\n### {}\n\n{}", section.title, section.table.ToMarkdown());
   }
-  return text;
+  if (!timing.advice) return text;
+  return text + fmt::format("\n### {}\n\n{}\n\n```yaml\n{}```\n", AdviceHeading(*timing.advice), kAdviceCondition,
+                            SafeOutput(timing.advice->policy));
 }
 
 std::string TimingCsv(const Timing& timing) {

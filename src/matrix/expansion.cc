@@ -18,8 +18,8 @@ const workflow::Node* NamePart(const workflow::Node* node) {
   return name != nullptr ? name : node;
 }
 
-void EvaluateLeg(const workflow::Job& job, const Combination& combination, const expr::Context& context, Leg& leg) {
-  leg.name = LegName(job, combination, context);
+void EvaluateLeg(const workflow::Job& job, const expr::Context& context, Leg& leg) {
+  leg.name = LegName(job, {leg.matrix, leg.named}, context);
   leg.concurrency = EvaluateConcurrency(job.concurrency, context);
   if (job.uses) return;
   leg.continue_on_error = Evaluate(job.continue_on_error, context).Truthy();
@@ -31,6 +31,16 @@ void EvaluateLeg(const workflow::Job& job, const Combination& combination, const
   leg.cancel_timeout = workflow::EvaluateMinutes(job.cancel_timeout, context);
   const expr::Value environment = Evaluate(NamePart(job.environment), context);
   leg.environment = (environment.is_scalar() ? environment : environment["name"]).ToString();
+}
+
+void FillIn(const workflow::Job& job, expr::Context& context, Leg& leg) {
+  leg.AddTo(context);
+  leg.fault.clear();
+  try {
+    EvaluateLeg(job, context, leg);
+  } catch (const Error& error) {
+    leg.fault = error.what();
+  }
 }
 
 expr::Value StrategySetting(const workflow::Job& job, std::string_view key, const expr::Context& context) {
@@ -81,19 +91,20 @@ std::vector<Leg> Expand(const workflow::Job& job, const expr::Context& context) 
   for (const Combination& combination : combinations) {
     Leg leg{.name = job.id,
             .matrix = combination.values,
+            .named = combination.named,
             .index = static_cast<int>(legs.size()),
             .total = static_cast<int>(combinations.size()),
             .fail_fast = fail_fast.is_null() || fail_fast.Truthy(),
             .max_parallel = max_parallel >= 1 ? static_cast<int>(std::min<double>(max_parallel, INT_MAX)) : 0};
-    leg.AddTo(leg_context);
-    try {
-      EvaluateLeg(job, combination, leg_context, leg);
-    } catch (const Error& error) {
-      leg.fault = error.what();
-    }
+    FillIn(job, leg_context, leg);
     legs.push_back(std::move(leg));
   }
   return legs;
+}
+
+Leg Replan(const workflow::Job& job, Leg leg, expr::Context context) {
+  FillIn(job, context, leg);
+  return leg;
 }
 
 }  // namespace weft::matrix

@@ -8,4 +8,12 @@ int& Counts::For(const Job& job) {
   return *by_conclusion.at(static_cast<size_t>(*job.conclusion));
 }
 
+void CopyProgress(const Job& from, Job& to) {
+  const auto progress = [](auto& job) {
+    return std::tie(job.id, job.run_id, job.status, job.conclusion, job.reason, job.runner_name, job.gpus,
+                    job.waited_for, job.ready_at, job.started_at, job.completed_at);
+  };
+  progress(to) = progress(from);
+}
+
 }  // namespace weft::model

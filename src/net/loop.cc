@@ -38,6 +38,7 @@ void Loop::Run() {
   impl_->io.restart();
 }
 
+bool Loop::IsCurrent() const { return impl_->io.get_executor().running_in_this_thread(); }
 void Loop::Stop() { impl_->io.stop(); }
 
 void Loop::Post(std::function<void()> task) { impl_->Post(std::move(task)); }

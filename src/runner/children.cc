@@ -113,12 +113,12 @@ pid_t Spawn(const Launch& launch, const Redirections& redirections) {
   return child;
 }
 
-int Reap(pid_t child) {
+int Reap(pid_t child, rusage* usage) {
   siginfo_t info{};
   TEMP_FAILURE_RETRY(waitid(P_PID, child, &info, WEXITED | WNOWAIT));
   const std::lock_guard lock(children_mutex);
   int status = 0;
-  waitpid(child, &status, 0);
+  wait4(child, &status, 0, usage);
   spawned_children.erase(child);
   return status;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <set>
@@ -27,7 +28,7 @@ using Redirections = std::vector<std::pair<int, int>>;
 pid_t Spawn(const Launch& launch, const Redirections& redirections);
 
 // Waits for a child from Spawn, and returns its status as waitpid gives it.
-int Reap(pid_t child);
+int Reap(pid_t child, rusage* usage = nullptr);
 
 // Reaps the adopted children that have ended, so that a script which waits for one sees it go.
 void ReapStrays();

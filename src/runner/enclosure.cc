@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "runner/gpu_devices.h"
 #include "runner/process.h"
 #include "weft/base/environment.h"
 #include "weft/base/text.h"
@@ -84,15 +83,7 @@ void Enclosure::TryOut() const {
               options_.hidden[0].string(), Trim(cause));
 }
 
-// A driver numbers the devices that it can open from 0.
-void Enclosure::GiveGpus(SlotSetup& setup, Words& words) {
-  if (!devices_.contains(setup.gpus)) devices_[setup.gpus] = GpuDevices(setup.gpus);
-  const std::vector<Path>& devices = devices_[setup.gpus];
-  for (const Path& device : devices) AddWords(words, {"--dev-bind-try", device, device});
-  for (size_t i = 0; !devices.empty() && i < setup.gpus.size(); ++i) setup.gpus[i] = std::to_string(i);
-}
-
-std::vector<std::string> Enclosure::Prefix(SlotSetup& setup) {
+std::vector<std::string> Enclosure::Prefix(SlotSetup& setup, const std::vector<std::string>& gpus) {
   std::string& tools = setup.settings.tool_cache;
   const bool shared_tools = !options_.sandbox || !tools.empty();
   if (tools.empty()) tools = (shared_tools ? options_.work : Path(setup.folder)) / "tools";
@@ -105,7 +96,8 @@ std::vector<std::string> Enclosure::Prefix(SlotSetup& setup) {
     const Path temporary = setup.folder + "-tmp";
     MakeFolders(temporary);
     words.insert(words.begin() + 1, {"--bind", temporary, "/tmp"});
-    GiveGpus(setup, words);
+    if (!devices_.contains(gpus)) devices_.emplace(gpus, GpuDevices(setup.gpu_vendor, gpus));
+    for (const Path& device : devices_[gpus]) AddWords(words, {"--dev-bind-try", device, device});
   }
   AddWords(words, {"--bind", setup.folder, setup.folder});
   if (shared_tools) {

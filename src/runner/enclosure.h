@@ -17,7 +17,7 @@ class Enclosure {
   explicit Enclosure(const Options& options);
 
   // The words to put before a slot's command. Makes the slot's folders, and changes `setup` to what holds inside.
-  std::vector<std::string> Prefix(SlotSetup& setup);
+  std::vector<std::string> Prefix(SlotSetup& setup, const std::vector<std::string>& gpus);
 
  private:
   using Words = std::vector<std::string>;
@@ -25,7 +25,6 @@ class Enclosure {
   void ShowSystem();
   void Hide(const Path& path);
   void TryOut() const;
-  void GiveGpus(SlotSetup& setup, Words& words);
 
   const Options& options_;
   Words common_;

@@ -104,6 +104,7 @@ void ClearUp(Job& job) {
                                  strays == 1 ? "1 process" : fmt::format("{} processes", strays)));
   }
   job.pipe_readers.clear();
+  if (job.assignment.reproduction) return;
   attempt([&] { job.warm_trees.KeepAll(); });
   if (!job.folders.root.empty()) attempt([&] { DiscardJobFolder(job.folders.root); });
 }

@@ -57,10 +57,6 @@ void AddContexts(Job& job) {
     if (exported) job.defaults["GITHUB_" + ToUpper(name)] = value.ToString();
   }
   for (const auto& [name, value] : runner) job.defaults["RUNNER_" + ToUpper(name)] = value.text();
-  if (const auto& gpus = job.slot.setup.gpus; !gpus.empty()) {
-    job.defaults["CUDA_VISIBLE_DEVICES"] = job.defaults["ROCR_VISIBLE_DEVICES"] =
-        fmt::format("{}", fmt::join(gpus, ","));
-  }
   job.contexts.Merge({{"github", std::move(github)}, {"runner", std::move(runner)}});
 
   const model::Origin& origin = job.assignment.origin;
@@ -90,7 +86,7 @@ std::shared_ptr<Scope> SetUpJob(Job& job) {
   const expr::Value given = expr::FromJson(job.assignment.contexts);
   for (const auto& [name, secret] : given["secrets"].members()) job.reporter.AddSecret(secret.ToString());
   job.contexts = given.members();
-  job.debug = EqualsIgnoreCase(given["vars"]["ACTIONS_STEP_DEBUG"].text(), "true");
+  job.debug = job.assignment.debug || EqualsIgnoreCase(given["vars"]["ACTIONS_STEP_DEBUG"].text(), "true");
   job.confined = job.slot.setup.enclosure == SlotSetup::kSandbox ||
                  (job.slot.setup.confine_hosted_jobs && AsksForHostedMachine(job));
   ReadDefinition(job);

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <memory>
 #include <optional>
 
@@ -50,6 +51,14 @@ struct Pipe {
   bool enlarged = false;
 };
 
+int64_t CountOutOfMemoryKills() {
+  std::ifstream counters("/proc/vmstat");
+  std::string name;
+  int64_t count = 0;
+  while (counters >> name >> count && name != "oom_kill") continue;
+  return name == "oom_kill" ? count : 0;
+}
+
 // A child that is reaped, killed if need be, when this goes.
 class Supervised {
  public:
@@ -87,8 +96,22 @@ class Supervised {
   Exit Finish() {
     // A shell's background children ignore INT. While the leader is not reaped, the group's id is still theirs.
     if (urged()) kill(-pid_, SIGTERM);
-    const int status = Reap(std::exchange(pid_, 0));
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0, urged()};
+    rusage usage{};
+    const int status = Reap(std::exchange(pid_, 0), &usage);
+    const auto time = [](timeval value) {
+      return std::chrono::seconds(value.tv_sec) + std::chrono::microseconds(value.tv_usec);
+    };
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+            WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+            urged(),
+            std::chrono::round<Duration>(time(usage.ru_utime) + time(usage.ru_stime)),
+            usage.ru_maxrss * 1024,
+            status != 0 && !urged() && kills_before_ && CountOutOfMemoryKills() > *kills_before_};
+  }
+
+  // Not at the start: most steps are over sooner than they could use memory up, and so never pay for the count.
+  void NoteKillsSoFar() {
+    if (!kills_before_ && ProcessClock::now() - started_at_ > 20ms) kills_before_ = CountOutOfMemoryKills();
   }
 
  private:
@@ -97,13 +120,23 @@ class Supervised {
   const Descriptor ended_;
   std::optional<ProcessClock::time_point> urged_at_;
   size_t stage_ = 0;
+  const ProcessClock::time_point started_at_ = ProcessClock::now();
+  std::optional<int64_t> kills_before_;
 };
 
 }  // namespace
 
+int Exit::FatalSignal() const {
+  constexpr std::array kFatal = {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV, SIGXCPU, SIGXFSZ, SIGSYS};
+  return signal != 0 ? signal : std::ranges::find(kFatal, code - 128) != kFatal.end() ? code - 128 : 0;
+}
+
 std::string Exit::Describe() const {
-  if (signal == 0) return fmt::format("Process completed with exit code {}.", code);
-  return fmt::format("Process was ended by signal {} ({}).", signal, strsignal(signal));
+  const std::string how = signal == 0 ? fmt::format("Process completed with exit code {}.", code)
+                                      : fmt::format("Process was ended by signal {} ({}).", signal, strsignal(signal));
+  if (out_of_memory) return how + " Meanwhile the kernel killed a process for want of memory.";
+  return how +
+         (signal == 0 && FatalSignal() != 0 ? fmt::format(" That stands for SIG{}.", sigabbrev_np(FatalSignal())) : "");
 }
 
 Exit RunProcess(const Launch& launch, const Watch& watch) {
@@ -131,6 +164,7 @@ Exit RunProcess(const Launch& launch, const Watch& watch) {
       exit = child.Finish();
       give_up_at = ProcessClock::now() + kPipeGrace;
     }
+    if (!exit) child.NoteKillsSoFar();
     if (!exit) child.Heed(urge);
     if (exit && urge != Urge::kGo) give_up_at = std::min(give_up_at, ProcessClock::now() + 500ms);
   }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "runner/children.h"
+#include "weft/base/time.h"
 
 namespace weft::runner {
 
@@ -32,9 +33,13 @@ struct Exit {
   int code = 0;
   int signal = 0;
   bool interrupted = false;
-  Descriptor held_pipe;  // its output, if something that it left behind still has that open
+  Duration cpu{};  // these two count the descendants that it waited for
+  int64_t peak_memory_bytes = 0;
+  bool out_of_memory = false;  // it failed, and meanwhile the kernel killed some process for want of memory
+  Descriptor held_pipe;        // its output, if something that it left behind still has that open
 
   bool ok() const { return code == 0 && signal == 0; }
+  int FatalSignal() const;  // its own, or that which a shell passes on as its exit code; or 0
   std::string Describe() const;
 };
 

@@ -141,6 +141,16 @@ void Reporter::StartStep(int number) {
   steps_changed_ = true;
 }
 
+void Reporter::AddUsage(int number, const Exit& exit, bool ran_here) {
+  const std::lock_guard lock(mutex_);
+  model::Step& step = steps_.at(number - 1);
+  if (ran_here) step.cpu_ms = step.cpu_ms.value_or(Duration(0)) + exit.cpu;
+  if (ran_here) step.peak_memory_bytes = std::max(step.peak_memory_bytes.value_or(0), exit.peak_memory_bytes);
+  const char* signal = exit.FatalSignal() != 0 && !exit.interrupted ? sigabbrev_np(exit.FatalSignal()) : nullptr;
+  if (signal != nullptr) step.signal = fmt::format("SIG{}", signal);
+  step.out_of_memory = step.out_of_memory || exit.out_of_memory;
+}
+
 void Reporter::EndStep(int number, model::Conclusion conclusion) {
   const std::lock_guard lock(mutex_);
   AppendTail();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runner/masker.h"
+#include "runner/process.h"
 #include "weft/protocol/messages.h"
 
 namespace weft::runner {
@@ -40,6 +41,7 @@ class Reporter {
   int AddStep(std::string_view name);
   void RenameStep(int number, std::string_view name);
   void StartStep(int number);
+  void AddUsage(int number, const Exit& exit, bool ran_here);  // for a container, just its client ran here
   void EndStep(int number, model::Conclusion conclusion);
 
   void Flush();

@@ -20,12 +20,14 @@ constexpr Duration kFirstRedial(50);
 constexpr Duration kSlowestRedial(1000);
 constexpr Duration kAbortPatience(3000);
 constexpr Duration kChoreInterval(500);
-constexpr std::string_view kDraining = "is draining";
+constexpr std::string_view kDraining = "it is draining";
 
 Options Completed(Options options) {
   MakePrivateFolder(options.work);
   options.work = std::filesystem::canonical(options.work);
-  for (const std::string& label : MachineLabels()) {
+  std::vector<std::string> labels = std::exchange(options.labels, {});
+  std::ranges::move(MachineLabels(), std::back_inserter(labels));
+  for (const std::string& label : labels) {
     const auto same = [&](const std::string& other) { return EqualsIgnoreCase(other, label); };
     if (std::ranges::none_of(options.labels, same)) options.labels.push_back(label);
   }
@@ -82,7 +84,8 @@ struct Runner::Impl {
                                                      .slots = options.slots,
                                                      .holding = {outbox.jobs().begin(), outbox.jobs().end()},
                                                      .daemon = outbox.creditor(),
-                                                     .pause = told_pause}));
+                                                     .pause = told_pause,
+                                                     .hardware = options.machine.hardware}));
       silent_beats = 0;
       Beat();
     });

@@ -48,6 +48,11 @@ Settings ReadSettings(const std::string& path) {
   return settings;
 }
 
+SlotSetup SetupOf(const Options& options, const Path& folder) {
+  return {options.name,           options.daemon.url, options.daemon.pin,         folder,
+          options.machine.vendor, options.settings,   options.confine_hosted_jobs};
+}
+
 std::string Architecture() {
   utsname system{};
   uname(&system);

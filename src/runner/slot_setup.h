@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "weft/runner/settings.h"
+#include "weft/runner/machine.h"
+#include "weft/runner/runner.h"
 
 namespace weft::runner {
 
@@ -19,13 +20,16 @@ struct SlotSetup {
   std::string daemon_url;
   std::string daemon_pin;
   std::string folder;  // the slot's own
-  std::vector<std::string> gpus;
+  GpuVendor gpu_vendor = GpuVendor::kNone;
   Settings settings;
   bool confine_hosted_jobs = false;
   Enclosed enclosure = kOpen;
 };
 BOOST_DESCRIBE_STRUCT(SlotSetup, (),
-                      (runner_name, daemon_url, daemon_pin, folder, gpus, settings, confine_hosted_jobs, enclosure))
+                      (runner_name, daemon_url, daemon_pin, folder, gpu_vendor, settings, confine_hosted_jobs,
+                       enclosure))
+
+SlotSetup SetupOf(const Options& options, const Path& folder);
 
 // As RUNNER_ARCH has it: "X64", "ARM64".
 std::string Architecture();

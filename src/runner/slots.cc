@@ -18,13 +18,6 @@
 namespace weft::runner {
 namespace {
 
-// With more slots than devices, slots share them in turn.
-std::vector<std::string> ShareOfGpus(const std::vector<std::string>& gpus, size_t slot, size_t slots) {
-  if (gpus.empty()) return {};
-  if (gpus.size() < slots) return {gpus[slot % gpus.size()]};
-  return {&gpus[slot * gpus.size() / slots], gpus.data() + (slot + 1) * gpus.size() / slots};
-}
-
 // Or moving one into place could overwrite the other.
 Descriptor AboveSlotDescriptors(const Descriptor& low) {
   return Descriptor(fcntl(low.get(), F_DUPFD_CLOEXEC, kSlotProgram + 1));
@@ -43,18 +36,12 @@ Slots::Slots(net::Loop& loop, const Options& options, Housekeeping& housekeeping
       slots_(options.slots) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // for the jobs of a slot that dies
   for (size_t i = 0; i < slots_.size(); ++i) {
-    slots_[i].setup = {options.name,
-                       options.daemon.url,
-                       options.daemon.pin,
-                       options.work / std::to_string(i + 1),
-                       ShareOfGpus(options.gpus, i, slots_.size()),
-                       options.settings,
-                       options.confine_hosted_jobs};
+    slots_[i].setup = SetupOf(options, options.work / std::to_string(i + 1));
     if (!sandbox_) Launch(slots_[i], slots_[i].setup);
   }
 }
 
-void Slots::Launch(Slot& slot, SlotSetup setup) {
+void Slots::Launch(Slot& slot, SlotSetup setup, const std::vector<std::string>& gpus) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw ErrnoError("cannot make a socket for a slot");
@@ -64,7 +51,7 @@ void Slots::Launch(Slot& slot, SlotSetup setup) {
   // to hold open.
   const Descriptor program = AboveSlotDescriptors(OpenFile("/proc/self/exe", O_PATH));
   const Descriptor nowhere = OpenFile("/dev/null", O_WRONLY);
-  std::vector<std::string> words = enclosure_.Prefix(setup);
+  std::vector<std::string> words = enclosure_.Prefix(setup, gpus);
   words.insert(words.end(), {fmt::format("/proc/self/fd/{}", kSlotProgram), std::string(kSlotCommand)});
   slot.pid = Spawn({std::move(words), sandbox_ ? InheritedEnvironment(setup.settings) : OwnEnvironment(), "/"},
                    {{nowhere.get(), STDOUT_FILENO}, {theirs.get(), kSlotChannel}, {program.get(), kSlotProgram}});
@@ -76,7 +63,8 @@ void Slots::Launch(Slot& slot, SlotSetup setup) {
 }
 
 // A sandbox gets the warm trees and tools that its own repository's jobs left, and no others.
-void Slots::LaunchSandbox(Slot& slot, const std::string& owner) {
+void Slots::LaunchSandbox(Slot& slot, const Waiting& job) {
+  const std::string& owner = job.owner;
   SlotSetup setup = slot.setup;
   setup.folder = BoxOf(slot.setup);
   for (const std::string& stale : {setup.folder, setup.folder + "-tmp"}) {
@@ -88,7 +76,7 @@ void Slots::LaunchSandbox(Slot& slot, const std::string& owner) {
       owner.empty() ? Path() : Path(slot.setup.folder) / "warm" / ("box-" + Hex(Sha256(owner)).substr(0, 16));
   std::error_code none_kept;
   std::filesystem::rename(slot.kept_box, setup.folder, none_kept);
-  Launch(slot, std::move(setup));
+  Launch(slot, std::move(setup), job.gpus);
 }
 
 // Returns how its process ended.
@@ -135,19 +123,21 @@ void Slots::FinishWithout(model::JobId job, model::Conclusion conclusion, const 
 void Slots::Start(const protocol::Assignment& assignment, std::string encoded) {
   const std::string owner =
       assignment.ad_hoc ? "" : assignment.contexts.value(Json::json_pointer("/github/repository"), "");
-  backlog_.push_back({assignment.job, std::move(encoded), ToLower(owner)});
+  backlog_.push_back({assignment.job, std::move(encoded), ToLower(owner), assignment.gpus});
   Dispatch();
 }
 
-// The lowest free slot is taken, since its work trees are the likeliest to be warm.
+// A slot that last ran a job of that repository has its work tree warm. Failing that, the lowest is likeliest to.
 void Slots::Dispatch() {
   while (!backlog_.empty()) {
-    const auto slot = std::ranges::find(slots_, 0, &Slot::job);
-    if (slot == slots_.end()) return;
+    const auto slot = std::ranges::min_element(
+        slots_, {}, [&](const Slot& one) { return std::pair(one.job != 0, one.last_owner != backlog_.front().owner); });
+    if (slot->job != 0) return;
+    slot->last_owner = backlog_.front().owner;
     Waiting next = std::move(backlog_.front());
     backlog_.pop_front();
     try {
-      if (!slot->channel) sandbox_ ? LaunchSandbox(*slot, next.owner) : Launch(*slot, slot->setup);
+      if (!slot->channel) sandbox_ ? LaunchSandbox(*slot, next) : Launch(*slot, slot->setup);
       slot->job = next.job;
       slot->channel->Send(std::move(next.assignment));
     } catch (const std::exception& error) {

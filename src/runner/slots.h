@@ -36,16 +36,18 @@ class Slots {
     pid_t pid = 0;
     std::unique_ptr<net::Channel> channel;
     model::JobId job = 0;
+    std::string last_owner;
     Path kept_box;  // where its sandbox's folder goes afterwards; empty if nowhere
   };
   struct Waiting {
     model::JobId job = 0;
     std::string assignment;
     std::string owner;  // the repository whose sandboxes it may inherit from; empty for an ad hoc job
+    std::vector<std::string> gpus;
   };
 
-  void Launch(Slot& slot, SlotSetup setup);
-  void LaunchSandbox(Slot& slot, const std::string& owner);
+  void Launch(Slot& slot, SlotSetup setup, const std::vector<std::string>& gpus = {});
+  void LaunchSandbox(Slot& slot, const Waiting& job);
   std::string End(Slot& slot);
   void Receive(Slot& slot, std::string message);
   void Bury(Slot& slot);

@@ -6,6 +6,7 @@
 
 #include "runner/container/containers.h"
 #include "runner/glob.h"
+#include "runner/job_gpus.h"
 #include "runner/output_reader.h"
 #include "weft/base/text.h"
 #include "weft/workflow/evaluate.h"
@@ -21,10 +22,7 @@ CommandFiles TakeCommandFiles(Job& job) {
 Environment StepVariables(const StepRun& run) {
   Environment variables = {{"CI", "true"}};
   for (const auto& [name, value] : run.context.values.Find("env")->members()) variables[name] = value.ToString();
-  for (const auto& [name, value] : run.job.defaults) {
-    // A workflow may narrow its GPUs down, but not move its workspace or change its commit.
-    name.ends_with("_VISIBLE_DEVICES") ? void(variables.emplace(name, value)) : void(variables[name] = value);
-  }
+  for (const auto& [name, value] : run.job.defaults) variables[name] = value;
   const expr::Value& github = *run.context.values.Find("github");
   for (const char* name : {"action", "action_path", "action_repository", "action_ref"}) {
     if (!github[name].is_null()) variables["GITHUB_" + ToUpper(name)] = github[name].text();
@@ -133,6 +131,7 @@ std::string SearchPath(const StepRun& run, const std::string& rest) {
 }
 
 Environment WithHostEnvironment(const StepRun& run, Environment environment) {
+  AddGpuVariables(run.job, run.job.slot.setup.enclosure == SlotSetup::kSandbox, environment);
   environment.insert(run.job.slot.inherited.begin(), run.job.slot.inherited.end());
   environment["PATH"] = SearchPath(run, environment["PATH"]);
   return environment;
@@ -157,6 +156,7 @@ void RunStepProcess(StepRun& run, const std::function<StepProcess(Environment)>&
   if (exit.held_pipe) KeepReading(job, std::move(exit.held_pipe), std::move(reader));
   ReadCommandFiles(run, std::move(files), products);
   ApplyProducts(run, products);
+  job.reporter.AddUsage(run.number, exit, !process.also_signal);
   if (exit.interrupted) throw Interrupted();
   if (!exit.ok())
     job.reporter.Annotate({.annotation_level = "failure", .message = exit.Describe(), .step = run.number});

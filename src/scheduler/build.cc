@@ -12,16 +12,6 @@ std::string WithinCaller(const Node& node, const std::string& name) {
   return node.scope->caller != nullptr ? fmt::format("{} / {}", node.scope->caller->job.name, name) : name;
 }
 
-// Axes are sorted, so that moving one in the file keeps a leg's history.
-std::string IdentityOf(const Node& node, const expr::Value& matrix) {
-  std::vector<std::string> values;
-  for (const auto& [axis, value] : matrix.members()) values.push_back(axis + "=" + DumpJson(value));
-  std::ranges::sort(values);
-  const std::string& above =
-      node.scope->caller != nullptr ? node.scope->caller->job.identity : node.scope->run->record.path;
-  return fmt::format("{}/{}{}", above, node.job->id, values.empty() ? "" : fmt::format("[{}]", fmt::join(values, ",")));
-}
-
 bool IsSelected(const model::Selection& selection, const expr::Value& matrix) {
   std::map<std::string, bool> matched;
   for (const std::string& term : selection.matrix) {
@@ -51,6 +41,21 @@ std::set<const Node*> SelectNodes(const Scope& scope) {
 
 }  // namespace
 
+// Axes are sorted, so that moving one in the file keeps a leg's history.
+std::string IdentityOf(const Node& node, const expr::Value& matrix) {
+  std::vector<std::string> values;
+  for (const auto& [axis, value] : matrix.members()) values.push_back(axis + "=" + DumpJson(value));
+  std::ranges::sort(values);
+  const std::string& above =
+      node.scope->caller != nullptr ? node.scope->caller->job.identity : node.scope->run->record.path;
+  return fmt::format("{}/{}{}", above, node.job->id, values.empty() ? "" : fmt::format("[{}]", fmt::join(values, ",")));
+}
+
+void SetEstimate(Leg& leg) {
+  const RunState& run = *leg.node->scope->run;
+  leg.estimate = leg.callee ? LongestBelow(run, leg.job.identity) : run.spec.history->Estimate(leg.job.identity);
+}
+
 std::string PlaceDigits(size_t position) { return fmt::format("{:05x}", position); }
 
 void Machine::On(Submitted& event) {
@@ -61,6 +66,8 @@ void Machine::On(Submitted& event) {
 }
 
 RunState& Machine::AddRun(model::Run record, RunSpec spec) {
+  static const auto kNoHistory = std::make_shared<const History>();
+  if (!spec.history) spec.history = kNoHistory;
   const model::RunId id = record.id;
   RunState& run = *(runs_[id] = std::make_unique<RunState>(RunState{std::move(record), std::move(spec)}));
   run.root = &AddScope(run, nullptr, run.spec.root);
@@ -70,19 +77,26 @@ RunState& Machine::AddRun(model::Run record, RunSpec spec) {
 // Its nodes start without legs, and one that is never given any counts as skipped.
 Scope& Machine::AddScope(RunState& run, Leg* caller, Instance instance) {
   Scope& scope = run.scopes.emplace_back(Scope{.run = &run, .caller = caller, .instance = std::move(instance)});
+  const std::string file = Path(scope.instance.origin.path).filename();
   for (const workflow::Job& job : scope.instance.workflow->jobs) {
-    scope.nodes.push_back(&run.nodes.emplace_back(
-        Node{.scope = &scope,
-             .job = &job,
-             .place = (caller != nullptr ? caller->place : "") + PlaceDigits(scope.nodes.size()),
-             .phase = Node::kActive,
-             .unmet = job.needs.size()}));
+    Node& node = run.nodes.emplace_back();
+    node.scope = &scope;
+    node.job = &job;
+    node.place = (caller != nullptr ? caller->place : "") + PlaceDigits(scope.nodes.size());
+    node.phase = Node::kActive;
+    node.unmet = job.needs.size();
+    // What the policy says of a call holds for the jobs that it calls.
+    if (caller != nullptr) node.policy = caller->node->policy;
+    node.policy.needs_leg.clear();
+    node.policy.Overlay(workflow::PolicyOf(run.spec.policy, file, job.id));
+    scope.nodes.push_back(&node);
   }
   for (Node* node : scope.nodes) {
     for (const size_t need : node->job->needs) {
       node->needs.push_back(scope.nodes[need]);
       scope.nodes[need]->dependants.push_back(node);
     }
+    AddPairings(*node);
   }
   scope.unfinished = scope.nodes.size();
   return scope;
@@ -97,8 +111,11 @@ void Machine::AddPlaceholders(Scope& scope, int attempt) {
 
 Leg& Machine::AddLeg(Node& node, model::Job job) {
   RunState& run = *node.scope->run;
-  Leg& leg = run.legs.emplace_back(Leg{.node = &node, .job = std::move(job)});
-  leg.place = node.place + PlaceDigits(node.legs.size());
+  Leg& leg = run.legs.emplace_back();
+  leg.node = &node;
+  leg.job = std::move(job);
+  leg.position = node.legs.size();
+  leg.place = node.place + PlaceDigits(leg.position);
   legs_[leg.job.id] = &leg;
   node.legs.push_back(&leg);
   ++node.unfinished;
@@ -120,52 +137,88 @@ Leg& Machine::AddPlaceholder(Node& node, int attempt) {
   return leg;
 }
 
-void Machine::PlanLeg(Leg& leg, matrix::Leg plan, std::map<std::string, int>& identities) {
+void Machine::SetPlan(Leg& leg, matrix::Leg plan) {
   model::Job& job = leg.job;
   job.name = WithinCaller(*leg.node, plan.name);
-  job.identity = IdentityOf(*leg.node, plan.matrix);
-  if (const int ordinal = ++identities[job.identity]; ordinal > 1) job.identity += fmt::format("#{}", ordinal);
   if (!plan.matrix.is_null()) job.matrix = plan.matrix;
   job.labels = plan.labels;
   job.continue_on_error = plan.continue_on_error;
-  leg.plan = std::move(plan);
-  leg.stage = Stage::kHeld;
-  leg.node->held.push_back(&leg);
+  leg.plan = std::make_shared<const matrix::Leg>(std::move(plan));
+  leg.replanned = true;
   Touch(leg);
 }
 
-// The placeholder becomes the first leg, so that an id which a user has seen stays good.
-void Machine::On(Expanded& event) {
+// The leg is to run. One that calls a workflow gets that workflow's jobs.
+void Machine::Hold(Leg& leg, const Frame& frame) {
+  leg.stage = Stage::kHeld;
+  leg.node->held.push_back(&leg);
+  if (!leg.callee || !leg.plan->fault.empty()) return;
+  try {
+    leg.callee = std::make_shared<const Instance>(BindCall(frame, *leg.plan, *leg.callee));
+  } catch (const Error& error) {
+    matrix::Leg faulty = *leg.plan;
+    faulty.fault = error.what();
+    return SetPlan(leg, std::move(faulty));
+  }
+  leg.inner = &AddScope(*leg.node->scope->run, &leg, *leg.callee);
+  AddPlaceholders(*leg.inner, leg.job.run_attempt);
+}
+
+void Machine::On(Fetched& event) {
   const auto found = legs_.find(event.job);
-  if (found == legs_.end() || found->second->stage != Stage::kUnexpanded) return;
-  Leg& placeholder = *found->second;
-  Node& node = *placeholder.node;
+  if (found == legs_.end() || found->second->stage != Stage::kUnexpanded ||
+      found->second->node->phase != Node::kFetching)
+    return;
+  if (!event.workflow) return Finish(*found->second, Conclusion::kFailure, event.fault);
+  Node& node = *found->second->node;
+  Expand(node, std::make_shared<const Instance>(Instance{event.workflow, event.origin}));
+  Advance(node);
+}
+
+// The placeholder becomes the first leg, so that an id which a user has seen stays good.
+void Machine::Expand(Node& node, const std::shared_ptr<const Instance>& callee) {
+  Leg& placeholder = *node.legs.front();
   RunState& run = *node.scope->run;
   node.phase = Node::kActive;
-  if (const size_t most = CurrentLimits().legs; run.leg_count + event.legs.size() > most + run.nodes.size()) {
-    event.fault = fmt::format("With its {} the run would pass the limit of {} ('max_legs').",
-                              Count(static_cast<int64_t>(event.legs.size()), "leg"), most);
+  const std::shared_ptr<const Frame> frame = MakeFrame(node, OutcomesFor(node));
+  std::vector<matrix::Leg> plans;
+  try {
+    plans = matrix::Expand(*node.job, frame->context);
+  } catch (const Error& error) {
+    return Finish(placeholder, Conclusion::kFailure, error.what());
   }
-  if (!event.fault.empty()) return Finish(placeholder, Conclusion::kFailure, event.fault);
+  const size_t legs_of_each = 1 + (callee ? callee->workflow->jobs.size() : 0);
+  if (const size_t most = CurrentLimits().legs;
+      run.leg_count + plans.size() * legs_of_each > most + run.root->nodes.size()) {
+    return Finish(placeholder, Conclusion::kFailure,
+                  fmt::format("With its {} the run would pass the limit of {} ('max_legs').",
+                              Count(std::ssize(plans), "leg"), most));
+  }
 
   const model::Job blank = placeholder.job;
   std::map<std::string, int> identities;
-  for (size_t i = 0; i < event.legs.size(); ++i) {
-    if (!IsSelected(run.spec.selection, event.legs[i].matrix)) continue;
+  for (matrix::Leg& plan : plans) {
+    if (!IsSelected(run.spec.selection, plan.matrix)) continue;
     Leg* leg = &placeholder;
     if (placeholder.plan) {
       model::Job job = blank;
       job.id = next_job_id_++;
       leg = &AddLeg(node, std::move(job));
+      std::tie(leg->paired, leg->upstream_ok, leg->upstream_failed) =
+          std::tie(placeholder.paired, placeholder.upstream_ok, placeholder.upstream_failed);
     }
-    PlanLeg(*leg, std::move(event.legs[i]), identities);
-    if (event.callees.empty() || !leg->plan->fault.empty()) continue;
-    leg->callee = std::move(event.callees[i]);
-    leg->inner = &AddScope(run, leg, *leg->callee);
-    AddPlaceholders(*leg->inner, blank.run_attempt);
+    std::string& identity = leg->job.identity = IdentityOf(node, plan.matrix);
+    if (const int ordinal = ++identities[identity]; ordinal > 1) identity += fmt::format("#{}", ordinal);
+    leg->callee = callee;
+    SetEstimate(*leg);
+    SetPlan(*leg, std::move(plan));
+    leg->paired ? void(leg->stage = Stage::kAwaiting) : Hold(*leg, *frame);
   }
   if (!placeholder.plan) return Finish(placeholder, Conclusion::kSkipped, "None of its legs was selected.");
-  Advance(node);
+  if (placeholder.paired) Link(node);
+  for (Node* dependant : node.dependants) {
+    if (!dependant->pairings.empty()) Later([this, dependant] { Advance(*dependant); });
+  }
 }
 
 }  // namespace weft::scheduler

@@ -1,11 +1,15 @@
+#include <climits>
+
 #include "scheduler/machine.h"
 
 namespace weft::scheduler {
 namespace {
 
-bool OutlivesCancel(Node& node) {
+// One that still waits is decided when its needs end, as in any run.
+bool OutlivesCancel(Leg& leg) {
+  if (leg.node->phase == Node::kWaiting || (leg.paired && leg.stage <= Stage::kAwaiting)) return true;
   try {
-    return ConditionHolds(node);
+    return ConditionHolds(*leg.node, OutcomesFor(leg));
   } catch (const Error&) {
     return false;
   }
@@ -20,6 +24,14 @@ void Machine::On(CancelRun& event) {
   CancelScope(root, event.reason, event.force || root.cancelled);
 }
 
+void Machine::On(CancelJob& event) {
+  const auto found = legs_.find(event.job);
+  if (found == legs_.end()) return;
+  Leg& leg = *found->second;
+  const bool asked_before = leg.stopping && leg.stopping->conclusion == Conclusion::kCancelled;
+  CancelLeg(leg, "The job was cancelled.", event.force || asked_before);
+}
+
 void Machine::CancelScope(Scope& scope, const std::string& reason, bool force) {
   if (scope.unfinished == 0 || (scope.cancelled && !force)) return;
   if (scope.caller == nullptr && !scope.cancelled) scope.run->record.reason = reason;
@@ -27,10 +39,12 @@ void Machine::CancelScope(Scope& scope, const std::string& reason, bool force) {
   scope.forced = force || !scope.open;  // a workflow that never started has nothing to clean up
   Touch(scope);
   for (Node* node : scope.nodes) {
-    // A node that still waits is decided when its needs end, as in any run.
-    const bool spared =
-        node->phase == Node::kDone || (!scope.forced && (node->phase == Node::kWaiting || OutlivesCancel(*node)));
-    for (Leg* leg : node->legs) spared ? CancelIfUnserved(*leg) : CancelLeg(*leg, reason, force);
+    std::optional<bool> spared;
+    for (Leg* leg : node->legs) {
+      if (leg->stage == Stage::kDone) continue;
+      if (!spared || leg->paired) spared = !scope.forced && OutlivesCancel(*leg);
+      *spared ? CancelIfUnserved(*leg) : CancelLeg(*leg, reason, force);
+    }
     Later([this, node] { Advance(*node); });
   }
 }
@@ -39,6 +53,8 @@ void Machine::CancelLeg(Leg& leg, const std::string& reason, bool force) {
   if (leg.stage == Stage::kDone) return;
   if (leg.inner != nullptr) return CancelScope(*leg.inner, reason, force);  // whose end is the leg's
   if (leg.stage != Stage::kRunning) return Finish(leg, Conclusion::kCancelled, reason);
+  leg.retries_used = INT_MAX;  // it may yet fail by itself, or have run out of time already
+  Touch(leg);
   if (!leg.stopping) AskToStop(leg, Conclusion::kCancelled, reason);
   if (force) Kill(leg);
 }
@@ -50,8 +66,8 @@ void Machine::CancelIfUnserved(Leg& leg) {
       for (Leg* inner : node->legs) CancelIfUnserved(*inner);
     }
   }
-  if (leg.stage != Stage::kReady || !leg.node->scope->run->root->cancelled || fleet_.Serves(leg)) return;
-  Finish(leg, Conclusion::kCancelled, "The run was cancelled. " + fleet_.WhyQueued(leg));
+  if (leg.stage != Stage::kReady || !leg.node->scope->run->root->cancelled || Fleet::Serves(leg)) return;
+  Finish(leg, Conclusion::kCancelled, "The run was cancelled. " + fleet_.WhatItLacks(leg));
 }
 
 void Machine::AskToStop(Leg& leg, Conclusion conclusion, const std::string& reason) {

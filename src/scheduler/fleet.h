@@ -1,89 +1,138 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "scheduler/state.h"
+#include "scheduler/offers.h"
 
 namespace weft::scheduler {
 
-struct Pool;
+struct Kind;
 
-struct Runner {
-  std::string name;
-  std::string session;
-  std::string token;
-  std::string repo;  // in lower case; empty for any
-  std::vector<std::string> labels;
-  int slots = 0;
+struct Runner : RunnerJoined {
   bool online = false;
-  std::string pause;     // why it takes no jobs
-  std::set<JobId> jobs;  // each takes a slot until the runner reports its end
+  bool drained = false;
+  Holds jobs;  // each takes a slot until the runner reports its end
   std::optional<Time> lost_at;
 
   // The fleet's own.
-  std::vector<Pool*> pools;
-  int offered = 0;
+  Offer offer;
+  Kind* kind = nullptr;  // while it takes jobs
+  int free_slots = 0;
+  size_t number = 0;
+
+  std::string WhyPaused() const { return drained ? "an admin has drained it" : pause; }
 };
 
-// What a leg asks of a runner. In lower case, and sorted.
-struct Demand {
-  std::string repo;
-  std::vector<std::string> labels;
-
-  bool operator<(const Demand& other) const { return std::tie(repo, labels) < std::tie(other.repo, other.labels); }
+// One repository's standing.
+struct Account {
+  Share share;
+  std::deque<Runner*> warm;  // one for each slot in which a job of its has ended, the latest first
 };
 
-// The legs with one demand, and the runners that meet it.
-struct Pool {
-  struct MostFreeFirst {
-    bool operator()(const Runner* a, const Runner* b) const {
-      return a->offered != b->offered ? a->offered > b->offered : a->name < b->name;
+// The ready legs with one demand.
+struct Queue {
+  struct FairestFirst {
+    bool operator()(const Lane* a, const Lane* b) const {
+      return std::tie(b->priority, a->share, a->run->record.id) < std::tie(a->priority, b->share, b->run->record.id);
     }
   };
-  Demand demand;
-  std::map<uint64_t, Leg*> queue;
-  std::set<Runner*, MostFreeFirst> free;
-  int working_slots = 0;  // free or not, of runners that are online and not paused
+
+  uint64_t number = 0;
+  const Demand* demand = nullptr;
+  Account* account = nullptr;
+  std::set<Lane*, FairestFirst> lanes;  // those with legs
+  size_t lane_count = 0;                // with or without
+  std::vector<Kind*> kinds;             // that fit it
+
+  // Of its first lane, so that comparing queues reads little memory.
+  int priority = 0;
+  const RunState* run = nullptr;
+  Turn turn;
 };
 
-// Matches ready legs with free slots. The cost of a match grows with the number of label sets in use, and not with
-// the length of the queue.
+// The runners with one offer that take jobs.
+struct Kind {
+  struct MostFreeFirst {
+    bool operator()(const Runner* a, const Runner* b) const {
+      return std::tie(b->free_slots, a->number) < std::tie(a->free_slots, b->number);
+    }
+  };
+
+  const Offer* offer = nullptr;
+  std::vector<Runner*> runners;
+  std::set<Runner*, MostFreeFirst> free;
+  int slots = 0;
+  std::vector<Queue*> waiting;  // the queues with legs that it fits
+  bool promising = false;
+};
+
+// Matches ready legs with free slots. The cost of a match grows with the demands that one kind of runner meets, and
+// not with the number of legs or runners.
 class Fleet {
  public:
+  struct Match {
+    Leg* leg = nullptr;
+    Runner* runner = nullptr;
+    Hold hold;
+  };
+
+  explicit Fleet(const Options& options) : options_(options) {}
+
+  // fleet.cc
   Runner& Named(const std::string& name);
   Runner* Find(const std::string& name);
   const std::map<std::string, Runner>& runners() const { return runners_; }
 
-  // Call again after a change to `pause`.
-  void Connect(Runner& runner, std::vector<std::string> labels, int slots);
-  void Disconnect(Runner& runner);
+  // Change anything of a runner but its jobs between these two.
+  void Detach(Runner& runner);
+  void Attach(Runner& runner);
 
-  // Call after a change to its jobs.
-  void Recount(Runner& runner);
+  void Occupy(Runner& runner, JobId job, Hold hold);
+  bool Vacate(Runner& runner, JobId job);  // false if it did not have that job
 
-  void Enqueue(Leg& leg);
-  void Dequeue(const Leg& leg);
+  // The kinds of runner that meet a demand.
+  std::vector<const Kind*> KindsFor(const Demand& demand) const;
 
-  // Whether a runner that takes jobs fits a queued leg.
-  bool Serves(const Leg& leg) const;
-  std::string WhyQueued(const Leg& leg) const;
+  // queues.cc
+  void Enqueue(Leg& leg, Duration chain, Time now);
+  void Dequeue(Leg& leg, Time now);
+  void CountAsRunning(Leg& leg, Time now);
+  void CountAsEnded(Leg& leg, Runner* on, Time now);
+  void Forget(RunState& run);
 
-  // The leg that has waited longest among those that a free slot fits, taken off the queue; and the runner with most
-  // free slots among those that fit it.
-  std::optional<std::pair<Leg*, Runner*>> Match();
+  // matching.cc: the leg whose turn it is among those that can start, taken off its queue, and where it goes.
+  std::optional<Match> NextMatch(Time now);
+
+  // waits.cc, for a queued leg.
+  static bool Serves(const Leg& leg) { return !leg.lane->queue->kinds.empty(); }
+  std::string WhatItLacks(const Leg& leg) const;
 
  private:
-  void Attach(Runner& runner, Pool& pool);
-  void DropIdlePools();
+  void Recount(Runner& runner);
+  void MarkPromising(Kind& kind);
+  Lane& LaneOf(Leg& leg);
 
+  // Change a lane's legs, share or boost between these two.
+  static bool Lift(Lane& lane);
+  void Settle(Lane& lane, bool queue_had_legs, Time now);
+  void Age(Time now);
+
+  std::optional<Match> Place(Queue& queue, const std::vector<const Runner*>& reserved) const;
+
+  const Options& options_;
   std::map<std::string, Runner> runners_;
-  std::map<Demand, Pool> pools_;
-  std::set<Pool*> waiting_;  // those with a queue
-  uint64_t last_ticket_ = 0;
+  std::map<Offer, Kind> kinds_;
+  std::map<Demand, Queue> queues_;
+  std::map<std::string, Account> accounts_;
+  std::vector<Kind*> promising_;  // something has changed for these since they last had no match
+  List<Lane, &Lane::starving> starving_;
+  std::vector<Queue*> candidates_;  // kept to save allocations
+  uint64_t last_number_ = 0;        // for queues, tickets and servings
 };
 
 }  // namespace weft::scheduler

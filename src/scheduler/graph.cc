@@ -18,88 +18,134 @@ Conclusion Worse(Conclusion a, Conclusion b) {
   return Conclusion::kSkipped;
 }
 
-const Leg* EndedLast(const std::vector<Node*>& nodes) {
+template <typename Ended>
+const Leg* EndedLast(const std::vector<Ended*>& outcomes) {
   const Leg* last = nullptr;
-  for (const Node* node : nodes) {
-    if (node->last != nullptr && (last == nullptr || node->last->job.completed_at >= last->job.completed_at)) {
-      last = node->last;
-    }
+  for (const Outcome* outcome : outcomes) {
+    const Leg* own = outcome != nullptr ? outcome->last : nullptr;
+    if (own != nullptr && (last == nullptr || own->job.completed_at >= last->job.completed_at)) last = own;
   }
   return last;
 }
 
 // The first jobs of a called workflow wait for what their caller did.
-const Leg* WaitedFor(const Node& node) {
-  const Leg* last = EndedLast(node.needs);
-  return last == nullptr && node.scope->caller != nullptr ? WaitedFor(*node.scope->caller->node) : last;
+std::optional<JobId> WaitedFor(const Node& node, const Outcomes& outcomes) {
+  if (const Leg* last = EndedLast(outcomes)) return last->job.id;
+  return node.scope->caller != nullptr ? node.scope->caller->job.waited_for : std::nullopt;
 }
 
-std::string WhySkipped(const Node& node) {
-  const auto spoiled = std::ranges::find(node.needs, false, &Node::all_succeeded);
-  const bool has_own_rule = node.job->condition != nullptr && node.job->condition->expression->calls_status();
-  if (spoiled == node.needs.end() || has_own_rule) return "Its 'if' is false.";
-  const Node* cause = *spoiled;
+// The leg or job, among those before it, that did not succeed.
+std::pair<std::string, Conclusion> FirstSetback(Leg& leg) {
+  const Outcomes outcomes = OutcomesFor(leg);
+  const size_t index = std::ranges::find(outcomes, false, &Outcome::all_succeeded) - outcomes.begin();
+  const Node* cause = leg.node->needs.at(index);
+  if (outcomes[index] != cause) {
+    const std::vector<size_t>& leaders = leg.node->PairingWith(*cause)->of_follower[leg.position]->leaders;
+    Leg& leader = *cause->legs[*std::ranges::min_element(leaders, {}, [&](size_t position) {
+      return std::pair(ResultOf(*cause->legs[position]) == Conclusion::kSuccess, cause->legs[position]->upstream_ok);
+    })];
+    return ResultOf(leader) == Conclusion::kSuccess ? FirstSetback(leader)
+                                                    : std::pair(leader.job.name, ResultOf(leader));
+  }
   while (cause->result == Conclusion::kSuccess) cause = *std::ranges::find(cause->needs, false, &Node::all_succeeded);
-  const char* fate = cause->result == Conclusion::kFailure     ? "failed"
-                     : cause->result == Conclusion::kCancelled ? "was cancelled"
-                                                               : "was skipped";
-  return fmt::format("It needs '{}', which {}.", cause->job->id, fate);
+  return {cause->job->id, cause->result};
+}
+
+std::string WhySkipped(Leg& leg) {
+  const workflow::Node* condition = leg.node->job->condition;
+  if (leg.upstream_ok || (condition != nullptr && condition->expression->calls_status())) return "Its 'if' is false.";
+  const auto [name, result] = FirstSetback(leg);
+  const char* fate = result == Conclusion::kFailure     ? "failed"
+                     : result == Conclusion::kCancelled ? "was cancelled"
+                                                        : "was skipped";
+  return fmt::format("It needs '{}', which {}.", name, fate);
 }
 
 }  // namespace
 
-// Takes the node as far as it can go now. Calling it needlessly does no harm.
-void Machine::Advance(Node& node) {
-  const bool replaced = node.scope->caller != nullptr && !node.scope->caller->latest;
-  if (node.unmet > 0 || node.phase == Node::kDone || replaced) return;
-  if (node.unfinished == 0) return CompleteNode(node);
-  if (!node.scope->open) return;
-  if (node.phase == Node::kWaiting) Decide(node);
-  if (node.phase == Node::kActive) ReleaseHeld(node);
-}
-
-void Machine::Decide(Node& node) {
-  Leg& placeholder = *node.legs.front();
-  placeholder.job.ready_at = now_;
-  if (const Leg* last = WaitedFor(node)) placeholder.job.waited_for = last->job.id;
-  try {
-    if (!ConditionHolds(node)) {
-      return node.scope->cancelled
-                 ? Finish(placeholder, Conclusion::kCancelled, "It was cancelled before it could start.")
-                 : Finish(placeholder, Conclusion::kSkipped, WhySkipped(node));
-    }
-  } catch (const Error& error) {
-    return Finish(placeholder, Conclusion::kFailure, error.what());
-  }
-  node.phase = Node::kExpanding;
-  Expand expand{node.scope->run->record.id, placeholder.job.id, FrameOf(node), {}, node.scope->run->spec.clearance};
-  for (const Scope* scope = node.scope; scope != nullptr;) {
-    expand.callers.insert(expand.callers.begin(), scope->instance.origin);
-    scope = scope->caller != nullptr ? scope->caller->node->scope : nullptr;
-  }
-  effects_.expansions.push_back(std::move(expand));
-}
-
-void Machine::CompleteNode(Node& node) {
-  std::vector<const Leg*> by_end(node.legs.begin(), node.legs.end());
+Outcome Summarise(const std::vector<Leg*>& ended) {
+  std::vector<const Leg*> by_end(ended.begin(), ended.end());
   std::ranges::stable_sort(by_end, {}, [](const Leg* leg) { return leg->job.completed_at; });
+  Outcome outcome{.all_succeeded = true};
   expr::Object outputs;
-  node.result = Conclusion::kSkipped;
-  node.last = EndedLast(node.needs);
+  bool any_cut_off = false;
   for (const Leg* leg : by_end) {
-    node.result = Worse(node.result, ResultOf(*leg));
+    outcome.result = Worse(outcome.result, ResultOf(*leg));
+    outcome.all_succeeded = outcome.all_succeeded && leg->upstream_ok;
+    outcome.any_failed = outcome.any_failed || leg->upstream_failed;
+    any_cut_off = any_cut_off || (leg->job.conclusion == Conclusion::kSkipped && leg->paired && !leg->upstream_ok);
     for (const auto& [name, value] : leg->outputs.members()) {
       if (!value.text().empty()) outputs.Set(name, value);
     }
     const Leg* ran = leg->inner != nullptr ? EndedLast(leg->inner->nodes) : leg->job.started_at ? leg : nullptr;
-    if (ran != nullptr) node.last = ran;
+    if (ran != nullptr) outcome.last = ran;
   }
-  node.outputs = std::move(outputs);
+  // Without needs-leg the whole job would have been skipped, and nothing may take it for passed.
+  if (any_cut_off && outcome.result == Conclusion::kSuccess) outcome.result = Conclusion::kSkipped;
+  outcome.outputs = std::move(outputs);
+  outcome.all_succeeded = outcome.all_succeeded && outcome.result == Conclusion::kSuccess;
+  outcome.any_failed = outcome.any_failed || outcome.result == Conclusion::kFailure;
+  return outcome;
+}
+
+// Takes the node as far as it can go now. Calling it needlessly does no harm.
+void Machine::Advance(Node& node) {
+  const bool replaced = node.scope->caller != nullptr && !node.scope->caller->latest;
+  if (node.phase == Node::kDone || replaced) return;
+  if (node.unfinished == 0 && node.unmet == 0) return CompleteNode(node);
+  if (node.unfinished == 0 || !node.scope->open) return;
+  if (node.phase == Node::kWaiting) {
+    if (const bool paired = CanPair(node); paired || node.unmet == 0) Decide(node, paired);
+  }
+  if (node.phase != Node::kActive) return;
+  for (const size_t position : std::exchange(node.to_consider, {})) Consider(*node.legs[position]);
+  ReleaseHeld(node);
+}
+
+void Machine::Decide(Node& node, bool paired) {
+  Leg& placeholder = *node.legs.front();
+  placeholder.paired = false;
+  if (!paired && !Admit(placeholder, OutcomesFor(node))) return;
+  placeholder.paired = paired;
+  if (!node.job->uses) return Expand(node, nullptr);
+  node.phase = Node::kFetching;
+  const RunState& run = *node.scope->run;
+  Fetch fetch{run.record.id,     placeholder.job.id, placeholder.job.identity, MakeFrame(node, OutcomesFor(node)), {},
+              run.spec.clearance};
+  for (const Scope* scope = node.scope; scope != nullptr;) {
+    fetch.callers.insert(fetch.callers.begin(), scope->instance.origin);
+    scope = scope->caller != nullptr ? scope->caller->node->scope : nullptr;
+  }
+  effects_.fetches.push_back(std::move(fetch));
+}
+
+// What the leg needs has ended. Ends it too, unless its `if` holds.
+bool Machine::Admit(Leg& leg, const Outcomes& outcomes) {
+  leg.job.ready_at = now_;
+  leg.job.waited_for = WaitedFor(*leg.node, outcomes);
+  leg.upstream_ok = std::ranges::all_of(outcomes, &Outcome::all_succeeded);
+  leg.upstream_failed = std::ranges::any_of(outcomes, &Outcome::any_failed);
+  leg.replanned = true;
+  try {
+    if (ConditionHolds(*leg.node, outcomes)) return true;
+    leg.node->scope->cancelled ? Finish(leg, Conclusion::kCancelled, "It was cancelled before it could start.")
+                               : Finish(leg, Conclusion::kSkipped, WhySkipped(leg));
+  } catch (const Error& error) {
+    Finish(leg, Conclusion::kFailure, error.what());
+  }
+  return false;
+}
+
+void Machine::CompleteNode(Node& node) {
+  static_cast<Outcome&>(node) = Summarise(node.legs);
+  if (node.last == nullptr) node.last = EndedLast(node.needs);
   node.all_succeeded = node.result == Conclusion::kSuccess && std::ranges::all_of(node.needs, &Node::all_succeeded);
   node.any_failed = node.result == Conclusion::kFailure || std::ranges::any_of(node.needs, &Node::any_failed);
   node.phase = Node::kDone;
   for (Node* dependant : node.dependants) {
-    if (--dependant->unmet == 0) Later([this, dependant] { Advance(*dependant); });
+    const Pairing* pairing = dependant->paired ? dependant->PairingWith(node) : nullptr;
+    if (pairing != nullptr) Wake(*dependant, pairing->unpartnered);
+    if (--dependant->unmet == 0 || !dependant->pairings.empty()) Later([this, dependant] { Advance(*dependant); });
   }
   if (--node.scope->unfinished == 0) CompleteScope(*node.scope);
 }

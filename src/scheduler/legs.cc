@@ -1,6 +1,17 @@
 #include "scheduler/machine.h"
 
 namespace weft::scheduler {
+namespace {
+
+bool HasRetryLeft(const Leg& leg) {
+  if (leg.retries_used >= leg.node->policy.retries.value_or(0) || !leg.job.started_at || !leg.latest) return false;
+  for (const Leg* level = &leg; level != nullptr; level = level->node->scope->caller) {
+    if (level->node->scope->cancelled) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 void Machine::ReleaseHeld(Node& node) {
   while (!node.held.empty()) {
@@ -31,8 +42,20 @@ void Machine::Proceed(Leg& leg) {
   if (leg.plan->concurrency) Touch(leg);
   Enqueue(leg);
   if (restoring_) return;  // no runner has had the time to join
-  if (options_.skip_unserved && !fleet_.Serves(leg)) return Finish(leg, Conclusion::kSkipped, fleet_.WhyQueued(leg));
+  if (options_.skip_unserved && !Fleet::Serves(leg)) return Finish(leg, Conclusion::kSkipped, fleet_.WhatItLacks(leg));
   CancelIfUnserved(leg);
+}
+
+void Machine::Enqueue(Leg& leg) {
+  fleet_.Enqueue(leg, ChainOf(leg), now_);
+  leg.queued_at = now_;
+  queued_.push_back(leg);
+  if (const auto delay = FallbackDelay(leg.job.labels, options_.pools)) SetDeadline(leg, now_ + *delay);
+}
+
+void Machine::Requeue(Leg& leg) {
+  fleet_.Dequeue(leg, now_);
+  fleet_.Enqueue(leg, ChainOf(leg), now_);
 }
 
 void Machine::Enter(Scope& scope) {
@@ -50,7 +73,10 @@ void Machine::Open(Scope& scope) {
 
 // Gives up whatever the leg holds or waits for.
 void Machine::Withdraw(Leg& leg) {
-  if (leg.stage == Stage::kReady) fleet_.Dequeue(leg);
+  if (leg.stage == Stage::kReady) fleet_.Dequeue(leg, now_);
+  if (leg.stage == Stage::kRunning && leg.lane != nullptr)
+    fleet_.CountAsEnded(leg, fleet_.Find(*leg.job.runner_name), now_);
+  leg.queued.unlink();
   if (leg.stage >= Stage::kGrouped) {
     --leg.node->admitted;
     Release(&leg);
@@ -60,6 +86,7 @@ void Machine::Withdraw(Leg& leg) {
 }
 
 void Machine::Finish(Leg& leg, Conclusion conclusion, std::string reason, std::optional<Time> at) {
+  const bool tries_again = model::IsFailure(conclusion) && HasRetryLeft(leg);
   Withdraw(leg);
   leg.stage = Stage::kDone;
   leg.job.status = model::Status::kCompleted;
@@ -67,7 +94,12 @@ void Machine::Finish(Leg& leg, Conclusion conclusion, std::string reason, std::o
   leg.job.reason = std::move(reason);
   leg.job.completed_at = at.value_or(now_);
   Touch(leg);
+  if (tries_again) {
+    Retry(leg).retries_used = leg.retries_used + 1;
+    return;
+  }
   Node& node = *leg.node;
+  if (leg.latest && leg.plan) WakeFollowers(leg);
   if (model::IsFailure(conclusion) && leg.plan && leg.plan->fail_fast && !leg.job.continue_on_error) {
     const std::string cause = fmt::format("Cancelled by 'fail-fast', because '{}' failed.", leg.job.name);
     for (Leg* other : node.legs) CancelLeg(*other, cause);

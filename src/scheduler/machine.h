@@ -17,14 +17,23 @@ namespace weft::scheduler {
 // The scheduler's state and rules. Each group of members below is in the file that it names.
 class Machine {
  public:
-  explicit Machine(const Options& options) : options_(options), next_job_id_(options.first_job_id) {}
+  explicit Machine(const Options& options) : options_(options), next_job_id_(options.first_job_id), fleet_(options_) {}
 
   // machine.cc: an event from start to end.
   Effects Handle(Event event, Time now);
   std::optional<Time> NextDeadline() const;
   bool HasRun(model::RunId run) const { return runs_.contains(run); }
   const Fleet& fleet() const { return fleet_; }
+
+  // waits.cc
   std::string WhyWaiting(JobId job) const;
+
+  // forecast.cc
+  std::optional<Time> ExpectedEndOfJob(JobId job, Time now);
+  std::optional<Time> ExpectedEndOfRun(model::RunId run, Time now);
+
+  // restore.cc
+  Assign AssignmentOf(SavedRun& saved, JobId job);
 
  private:
   void Later(std::function<void()> task) { agenda_.push_back(std::move(task)); }
@@ -33,26 +42,37 @@ class Machine {
   void Touch(Scope& scope);
   void Touch(RunState& run);
   void EmitRecords();
+  void RefreshForecast(RunState& run, Time now);
 
   // build.cc: making the tree.
   void On(Submitted& event);
-  void On(Expanded& event);
+  void On(Fetched& event);
   RunState& AddRun(model::Run record, RunSpec spec);
   Scope& AddScope(RunState& run, Leg* caller, Instance instance);
   void AddPlaceholders(Scope& scope, int attempt);
   Leg& AddLeg(Node& node, model::Job job);
   Leg& AddPlaceholder(Node& node, int attempt);
-  void PlanLeg(Leg& leg, matrix::Leg plan, std::map<std::string, int>& identities);
+  void Expand(Node& node, const std::shared_ptr<const Instance>& callee);
+  void SetPlan(Leg& leg, matrix::Leg plan);
+  void Hold(Leg& leg, const Frame& frame);
 
   // graph.cc: `needs`, `if`, and the results of nodes and scopes.
   void Advance(Node& node);
-  void Decide(Node& node);
+  void Decide(Node& node, bool paired);
+  bool Admit(Leg& leg, const Outcomes& outcomes);
   void CompleteNode(Node& node);
   void CompleteScope(Scope& scope);
+
+  // pairing.cc
+  void Wake(Node& node, const Cohort& cohort);
+  void WakeFollowers(const Leg& leader);
+  void Consider(Leg& leg);
 
   // legs.cc: a leg's way through its stages.
   void ReleaseHeld(Node& node);
   void Proceed(Leg& leg);
+  void Enqueue(Leg& leg);
+  void Requeue(Leg& leg);
   void Enter(Scope& scope);
   void Open(Scope& scope);
   void Finish(Leg& leg, Conclusion conclusion, std::string reason, std::optional<Time> at = std::nullopt);
@@ -64,24 +84,27 @@ class Machine {
   void Release(Groups::Member member);
   void Evict(Groups::Member member, const std::string& reason);
 
-  // runners.cc: slots, results and time-outs.
+  // runners.cc: slots and results.
   void On(RunnerJoined& event);
   void On(RunnerPaused& event);
+  void On(RunnerDrained& event);
   void On(RunnerLeft& event);
   void On(JobFinished& event);
+  void Dispatch();
+  void Lose(Runner& runner, const std::vector<JobId>& jobs, const std::string& reason);
+  void LoseAll(Runner& runner, const std::string& reason);
+  Leg* RunningOn(const Runner& runner, JobId job);
+
+  // deadlines.cc
   void On(Tick& event);
   void On(ClockLeapt& event);
-  void Enqueue(Leg& leg);
-  void Dispatch();
-  void EmitAssign(Leg& leg);
   void SetDeadline(Leg& leg, std::optional<Time> deadline);
   void ArmDeadline(Leg& leg);
   void ExpectBack(Runner& runner, std::optional<Time> last_heard);
-  void Lose(Runner& runner, const std::set<JobId>& jobs, const std::string& reason);
-  Leg* RunningOn(const Runner& runner, JobId job);
 
   // cancel.cc
   void On(CancelRun& event);
+  void On(CancelJob& event);
   void CancelScope(Scope& scope, const std::string& reason, bool force);
   void CancelLeg(Leg& leg, const std::string& reason, bool force = false);
   void AskToStop(Leg& leg, Conclusion conclusion, const std::string& reason);
@@ -94,7 +117,9 @@ class Machine {
   void Reopen(Scope& scope);
   void Reset(Node& node);
   void Retire(Leg& leg);
-  void Retry(Leg& leg);
+  Leg& Retry(Leg& leg);
+  void RedoFollowers(const Leg& leader);
+  void Redo(Node& node, Cohort& cohort);
 
   // restore.cc
   void On(Restored& event);
@@ -109,8 +134,9 @@ class Machine {
   std::unordered_map<JobId, Leg*> legs_;
   Fleet fleet_;
   Groups groups_;
-  std::set<std::pair<Time, JobId>> job_deadlines_;
+  std::set<std::pair<Time, JobId>> job_deadlines_;  // to stop a running leg, or to let a ready one fall back
   std::set<std::pair<Time, std::string>> runner_deadlines_;
+  List<Leg, &Leg::queued> queued_;  // the longest waiting first
 
   // Of the event at hand. What follows from a change goes on the agenda, so that no rule runs inside another.
   Time now_;
@@ -121,16 +147,43 @@ class Machine {
   std::vector<RunState*> dirty_runs_;
 };
 
-// contexts.cc
+// contexts.cc: what expressions see.
 expr::Context ScopeContext(const Scope& scope);
+Outcomes OutcomesFor(const Node& node);
+std::shared_ptr<const Frame> MakeFrame(const Node& node, const Outcomes& outcomes);
+bool ConditionHolds(const Node& node, const Outcomes& outcomes);  // REQUIRES: none is null
+Assign AssignmentFor(Leg& leg);
 
-// These REQUIRE a node whose needs are done.
-const expr::Context& ContextOf(Node& node);
-Frame FrameOf(Node& node);
-bool ConditionHolds(Node& node);
-
-// The outputs that a called workflow declares. Throws InvalidFile.
+// A called workflow with its inputs and concurrency group for one leg; and the outputs that it declares. Both throw.
+Instance BindCall(const Frame& frame, const matrix::Leg& leg, Instance callee);
 expr::Value OutputsOf(const Scope& scope);
+
+// graph.cc
+Outcome Summarise(const std::vector<Leg*>& ended);
+
+// pairing.cc
+void AddPairings(Node& node);
+bool CanPair(Node& node);
+void Link(Node& node);
+Outcomes OutcomesFor(Leg& leg);
+
+// Calls `visit(dependant, cohort)` for each cohort that the leg leads.
+template <typename Visit>
+void ForEachCohort(const Leg& leader, Visit visit) {
+  for (Node* dependant : leader.node->dependants) {
+    const Pairing* pairing = dependant->paired ? dependant->PairingWith(*leader.node) : nullptr;
+    if (Cohort* cohort = pairing != nullptr ? pairing->of_leader[leader.position] : nullptr) visit(*dependant, *cohort);
+  }
+}
+
+// chains.cc
+Duration LongestBelow(const RunState& run, const std::string& identity);
+Duration ChainOf(Leg& leg);
+void ForgetChains(RunState& run);
+
+// build.cc
+std::string IdentityOf(const Node& node, const expr::Value& matrix);
+void SetEstimate(Leg& leg);
 
 // A node's or leg's place is its parent's, and then this for its position there.
 std::string PlaceDigits(size_t position);

@@ -45,14 +45,14 @@ void CheckNotUnwinding(const Scope& scope) {
   CheckNotUnwinding(*scope.caller->node->scope);
 }
 
-int NextAttempt(const Node& node) {
-  int attempt = 0;
-  for (const Leg* leg : node.legs) {
-    attempt = std::max(attempt, leg->job.run_attempt);
+int NextAttempt(const std::vector<Leg*>& legs) {
+  int next = 1;
+  for (const Leg* leg : legs) {
+    next = std::max(next, leg->job.run_attempt + 1);
     if (leg->inner == nullptr) continue;
-    for (const Node* inner : leg->inner->nodes) attempt = std::max(attempt, NextAttempt(*inner) - 1);
+    for (const Node* inner : leg->inner->nodes) next = std::max(next, NextAttempt(inner->legs));
   }
-  return attempt + 1;
+  return next;
 }
 
 }  // namespace
@@ -66,6 +66,8 @@ void Machine::On(Rerun& event) {
     if (leg.latest && leg.inner == nullptr && IsTarget(event, leg.job)) targets.push_back(&leg);
   }
   for (const Leg* leg : targets) CheckNotUnwinding(*leg->node->scope);
+  run.root->debug = event.debug;
+  Touch(*run.root);
   if (!event.job && !event.failed_only) {
     // The first jobs are enough: all others follow them.
     for (Node* node : run.root->nodes) {
@@ -74,11 +76,18 @@ void Machine::On(Rerun& event) {
     return;
   }
   // Dependants go first, so that one which is a target too gets one new attempt and not two.
+  const auto keeps_its_plan = [](const Leg* leg) {
+    return leg->plan && (leg->paired || (leg->plan->fault.empty() && !leg->callee));
+  };
   for (Leg* leg : targets) {
-    if (leg->latest) Reopen(*leg->node);
+    if (leg->latest && !keeps_its_plan(leg)) Reset(*leg->node);
   }
   for (Leg* leg : targets) {
-    if (leg->latest) leg->plan && leg->plan->fault.empty() ? Retry(*leg) : Reset(*leg->node);
+    if (leg->latest) Reopen(*leg->node);
+    if (leg->latest) RedoFollowers(*leg);
+  }
+  for (Leg* leg : targets) {
+    if (leg->latest) Retry(*leg);
   }
 }
 
@@ -88,10 +97,29 @@ void Machine::Reopen(Node& node) {
   Reopen(*node.scope);
   node.phase = Node::kActive;
   ++node.scope->unfinished;
+  for (Node* dependant : node.dependants) ++dependant->unmet;
   for (Node* dependant : node.dependants) {
-    if (dependant->unmet++ == 0) Reset(*dependant);
+    Pairing* pairing = dependant->paired ? dependant->PairingWith(node) : nullptr;
+    pairing != nullptr ? Reopen(*dependant) : Reset(*dependant);
+    if (pairing != nullptr) Redo(*dependant, pairing->unpartnered);
   }
   Later([this, &node] { Advance(node); });
+}
+
+void Machine::RedoFollowers(const Leg& leader) {
+  ForEachCohort(leader, [&](Node& dependant, Cohort& cohort) { Redo(dependant, cohort); });
+}
+
+// What the cohort's followers wait for is to run again, so those that have stopped waiting do too.
+void Machine::Redo(Node& node, Cohort& cohort) {
+  cohort.ended = 0;
+  cohort.outcome.reset();
+  for (const size_t position : cohort.followers) {
+    Leg& follower = *node.legs[position];
+    if (follower.stage == Stage::kAwaiting) continue;
+    Reopen(node);
+    Retry(follower);
+  }
 }
 
 void Machine::Reopen(Scope& scope) {
@@ -108,6 +136,7 @@ void Machine::Reopen(Scope& scope) {
   }
   Leg& caller = *scope.caller;
   Reopen(*caller.node);
+  RedoFollowers(caller);
   caller.stage = Stage::kHeld;
   caller.job.status = model::Status::kQueued;
   caller.job.conclusion.reset();
@@ -119,12 +148,18 @@ void Machine::Reopen(Scope& scope) {
 // The node starts over from its `if`.
 void Machine::Reset(Node& node) {
   if (node.phase == Node::kWaiting && node.unfinished > 0) return;
+  // Its legs are about to be others, so whatever was paired with them starts over too.
+  for (Node* dependant : node.dependants) {
+    if (dependant->PairingWith(node) != nullptr) Reset(*dependant);
+  }
   Reopen(node);
   if (node.legs.empty()) return;  // it is not selected
-  const int attempt = NextAttempt(node);
+  const int attempt = NextAttempt(node.legs);
+  node.paired = false;
+  node.to_consider.clear();
   for (Leg* leg : std::exchange(node.legs, {})) Retire(*leg);
   node.held.clear();
-  node.context.reset();
+  node.frame.reset();
   AddPlaceholder(node, attempt);
   Later([this, &node] { Advance(node); });
 }
@@ -132,6 +167,7 @@ void Machine::Reset(Node& node) {
 // The leg is no longer its job's latest attempt.
 void Machine::Retire(Leg& leg) {
   leg.latest = false;
+  leg.replanned = true;
   --leg.node->scope->run->leg_count;
   Touch(leg);
   if (leg.inner != nullptr) {
@@ -148,27 +184,27 @@ void Machine::Retire(Leg& leg) {
 }
 
 // A new attempt takes the leg's place, with the same plan.
-void Machine::Retry(Leg& leg) {
+Leg& Machine::Retry(Leg& leg) {
   Node& node = *leg.node;
+  const int number = NextAttempt({&leg});
   Retire(leg);
   model::Job job = leg.job;
-  job.id = next_job_id_++;
-  ++job.run_attempt;
-  job.status = model::Status::kQueued;
-  job.conclusion.reset();
-  job.reason.clear();
-  job.runner_name.reset();
-  job.ready_at = job.created_at = now_;
-  job.started_at = job.completed_at = std::nullopt;
+  model::CopyProgress({.id = next_job_id_++, .run_id = job.run_id, .waited_for = job.waited_for}, job);
+  job.run_attempt = number;
+  job.created_at = now_;
+  if (!leg.paired) job.ready_at = now_;
   Leg& attempt = AddLeg(node, std::move(job));
   node.legs.pop_back();
-  attempt.place = leg.place;
-  *std::ranges::lower_bound(node.legs, leg.place, {}, &Leg::place) = &attempt;
-  attempt.plan = leg.plan;
-  attempt.stage = Stage::kHeld;
-  node.held.push_back(&attempt);
+  node.legs[leg.position] = &attempt;
+  static_cast<LegPlan&>(attempt) = leg;
+  std::tie(attempt.place, attempt.position, attempt.estimate) = std::tie(leg.place, leg.position, leg.estimate);
+  attempt.failed_on = model::IsFailure(leg.job.conclusion) ? leg.job.runner_name.value_or("") : "";
+  attempt.stage = leg.paired ? Stage::kAwaiting : Stage::kHeld;
+  leg.paired ? node.to_consider.push_back(leg.position) : node.held.push_back(&attempt);
   Touch(attempt);
+  RedoFollowers(attempt);
   Later([this, &node] { Advance(node); });
+  return attempt;
 }
 
 }  // namespace weft::scheduler

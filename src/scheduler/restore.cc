@@ -27,6 +27,9 @@ RunState& Machine::Rebuild(SavedRun& saved) {
     for (size_t i = nodes.size(); i < run.nodes.size(); ++i) nodes.emplace(run.nodes[i].place, &run.nodes[i]);
     RebuildLeg(*nodes.at(record.place.substr(0, record.place.size() - PlaceDigits(0).size())), record, saved);
   }
+  for (Node& node : run.nodes) {
+    if (node.expanded() && node.legs.front()->paired) Link(node);
+  }
   std::vector<Scope*> were_open;
   for (Scope& scope : run.scopes) {
     if (std::exchange(scope.open, false)) were_open.push_back(&scope);
@@ -44,16 +47,23 @@ void Machine::RebuildLeg(Node& node, model::JobRecord& record, SavedRun& saved) 
   RunState& run = *node.scope->run;
   Leg& leg = AddLeg(node, std::move(record.job));
   static_cast<LegState&>(leg) = ParseJson(record.state);
-  if (leg.job.conclusion && !leg.callee) leg.stage = Stage::kDone;  // it may have been ended without the scheduler
+  static_cast<LegPlan&>(leg) = ParseJson(record.plan);
+  leg.replanned = false;
+  if (leg.job.conclusion) leg.stage = Stage::kDone;  // it may have been ended without the scheduler
   now_ =
       std::max(now_, leg.job.completed_at.value_or(leg.job.started_at.value_or(leg.job.created_at)));  // as in Handle
   if (leg.callee) {
-    leg.callee->workflow = saved.workflows.at(leg.callee->origin.digest);
+    Instance callee = *leg.callee;
+    callee.workflow = saved.workflows.at(callee.origin.digest);
+    leg.callee = std::make_shared<const Instance>(std::move(callee));
+  }
+  if (record.call) {
     leg.inner = &AddScope(run, &leg, *leg.callee);
     static_cast<ScopeState&>(*leg.inner) = leg.callee_state.value();
   } else {
     leg.counted_in = &run.record.counts.For(leg.job);
   }
+  SetEstimate(leg);
   if (leg.stage == Stage::kUnexpanded) node.phase = Node::kWaiting;
   if (leg.stage == Stage::kDone) --node.unfinished;
   if (leg.stage == Stage::kGrouped) leg.stage = Stage::kHeld;
@@ -76,7 +86,11 @@ void Machine::Reclaim(Scope& scope) {
       } else {
         Runner& runner = fleet_.Named(*leg->job.runner_name);
         runner.token = leg->token;
-        runner.jobs.insert(leg->job.id);
+        const Demand demand = DemandOf(*node, {});
+        fleet_.Occupy(runner, leg->job.id,
+                      {leg->job.gpus, demand.gpus.has_value(), demand.cpus, demand.memory_bytes,
+                       *leg->job.started_at + leg->estimate});
+        fleet_.CountAsRunning(*leg, now_);
         ExpectBack(runner, now_);  // the daemon's own absence is not held against it
         ArmDeadline(*leg);
       }
@@ -92,6 +106,16 @@ void Machine::Resume(Scope& scope) {
       if (leg->stage == Stage::kRunning && leg->inner != nullptr) Resume(*leg->inner);
     }
   }
+}
+
+Assign Machine::AssignmentOf(SavedRun& saved, JobId job) {
+  Rebuild(saved);
+  Leg& leg = *legs_.at(job);
+  if (!leg.plan || leg.callee || !leg.job.ready_at || !leg.plan->fault.empty()) {
+    throw Error(Error::kConflict, "job {} has nothing to run{}", job,
+                leg.job.conclusion ? ": " + leg.job.reason : " yet: what it needs has not ended");
+  }
+  return AssignmentFor(leg);
 }
 
 }  // namespace weft::scheduler

@@ -58,6 +58,7 @@ CREATE TABLE jobs (
   continue_on_error INTEGER NOT NULL,
   run_attempt INTEGER NOT NULL,
   runner_name TEXT,
+  gpus TEXT NOT NULL,
   waited_for INTEGER,
   created_at INTEGER NOT NULL,
   ready_at INTEGER,
@@ -66,9 +67,11 @@ CREATE TABLE jobs (
   log_lines INTEGER NOT NULL,
   runner_token TEXT NOT NULL,
   state TEXT NOT NULL,
-  steps TEXT NOT NULL
+  steps TEXT NOT NULL,
+  plan TEXT NOT NULL
 ) STRICT;
 CREATE INDEX jobs_by_place ON jobs (run_id, call, latest, place);
+CREATE INDEX replaced_jobs ON jobs (completed_at) WHERE latest = 0;
 CREATE INDEX jobs_by_revision ON jobs (run_id, revision);
 
 CREATE TABLE log_chunks (
@@ -132,6 +135,8 @@ CREATE TABLE pins (
   sha TEXT NOT NULL,
   PRIMARY KEY (repo, ref, run_id)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE drained_runners (name TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 
 CREATE TABLE tokens (
   name TEXT PRIMARY KEY COLLATE NOCASE,

@@ -37,6 +37,7 @@ std::vector<model::JobRecord> ReadJobRecords(Statement rows) {
     rows.Read(record.place);
     rows.Read(record.latest);
     rows.Read(record.call);
+    rows.Read(record.plan);
     rows.Read(record.state);
     rows.ReadFields(record.job);
     CloseSteps(record.job);
@@ -143,13 +144,13 @@ Page<model::Job> Reader::JobsOfCommit(const std::string& repo, const std::string
 }
 
 std::vector<model::JobRecord> Reader::ChangedJobs(model::RunId run, int64_t revision) const {
-  static const std::string kSql = "SELECT place, latest, call, '', " + JobColumns() +
+  static const std::string kSql = "SELECT place, latest, call, '', '', " + JobColumns() +
                                   " FROM jobs INDEXED BY jobs_by_revision WHERE run_id = ? AND revision > ?";
   return ReadJobRecords(connection().Query(kSql, run, revision));
 }
 
 std::vector<model::JobRecord> Reader::JobRecords(model::RunId run) const {
-  static const std::string kSql = "SELECT place, latest, call, state, " +
+  static const std::string kSql = "SELECT place, latest, call, plan, state, " +
                                   ColumnsOf<model::Job>("{0}", {"steps", "log_lines"}) +
                                   ", '', 0 FROM jobs WHERE run_id = ? AND latest = 1";
   return ReadJobRecords(connection().Query(kSql, run));

@@ -62,6 +62,8 @@ class Statement {
       value = static_cast<T>(ReadInteger());
     } else if constexpr (std::is_same_v<T, Time>) {
       value = Time(Duration(ReadInteger()));
+    } else if constexpr (std::is_same_v<T, Duration>) {
+      value = Duration(ReadInteger());
     } else if constexpr (NamedEnum<T>) {
       value = FromName<T>(ReadBytes());
     } else if constexpr (std::is_same_v<T, std::string>) {

@@ -53,14 +53,31 @@ void Writer::AbandonRun(model::RunId id, const std::string& reason, Time now) {
 
 void Writer::PutJob(const model::JobRecord& record) {
   static const std::string kSql = fmt::format(
-      "INSERT INTO jobs ({}, place, latest, call, state, runner_token, revision) "
-      "VALUES ({}, ?, ?, ?, ?, ?, (SELECT revision FROM runs WHERE id = ?2)) "
-      "ON CONFLICT (id) DO UPDATE SET {}, latest = excluded.latest, call = excluded.call, state = excluded.state, "
-      "runner_token = excluded.runner_token, revision = excluded.revision",
+      "INSERT INTO jobs ({}, place, latest, call, plan, state, runner_token, revision) "
+      "VALUES ({}, ?, ?, ?, ?, ?, ?, (SELECT revision FROM runs WHERE id = ?2)) "
+      "ON CONFLICT (id) DO UPDATE SET {}, latest = excluded.latest, call = excluded.call, plan = excluded.plan, "
+      "state = excluded.state, runner_token = excluded.runner_token, revision = excluded.revision",
       ColumnsOf<model::Job>(), ColumnsOf<model::Job>("?"),
       ColumnsOf<model::Job>("{0} = excluded.{0}", {"id", "run_id", "steps", "log_lines"}));
-  connection().Execute(kSql, Fields{record.job}, record.place, record.latest, record.call, record.state,
+  connection().Execute(kSql, Fields{record.job}, record.place, record.latest, record.call, record.plan, record.state,
                        record.runner_token);
+}
+
+void Writer::MoveJob(const model::JobRecord& record) {
+  const model::Job& job = record.job;
+  connection().Execute(
+      "UPDATE jobs SET status = ?, conclusion = ?, reason = ?, runner_name = ?, gpus = ?, waited_for = ?, ready_at = "
+      "?, "
+      "started_at = ?, completed_at = ?, state = ?, runner_token = ?, revision = (SELECT revision FROM runs WHERE id = "
+      "?) WHERE id = ?",
+      job.status, job.conclusion, job.reason, job.runner_name, job.gpus, job.waited_for, job.ready_at, job.started_at,
+      job.completed_at, record.state, record.runner_token, job.run_id, job.id);
+}
+
+void Writer::SetDrained(const std::string& runner, bool drained) {
+  connection().Execute(
+      drained ? "INSERT OR IGNORE INTO drained_runners VALUES (?)" : "DELETE FROM drained_runners WHERE name = ?",
+      runner);
 }
 
 void Writer::SetSteps(model::JobId job, const std::vector<model::Step>& steps) {

@@ -212,9 +212,9 @@ expr::Value Conform(const expr::Value& value, const Node& origin) {
   return Evaluate(&node, {});
 }
 
-std::unique_ptr<Document> ReadSettingsFile(const std::string& path, const Schema& schema) {
+std::unique_ptr<Document> ReadSettings(std::string name, std::string_view bytes, const Schema& schema) {
   Diagnostics diagnostics;
-  auto document = ReadYaml(path, ReadYamlBytes(path), diagnostics);
+  auto document = ReadYaml(std::move(name), bytes, diagnostics);
   if (document->root.kind == Kind::kNull) document->root.kind = Kind::kObject;
   Validator(diagnostics, true).Check(document->root, schema, nullptr, document->root, "the file");
   diagnostics.ThrowIfErrors();

@@ -103,5 +103,30 @@ EOF
   stop_site
 }
 
-(($# > 0)) || set -- reading results steps transfers kills restart log soak limits
+bench_scheduler() { "$(dirname "$weft")/tests/scheduler_bench"; }
+
+# A pipeline of sleeps runs without needs-leg, is simulated with it, and then runs with it.
+bench_prediction() {
+  start_site
+  mkdir -p pipeline/.github
+  git -C pipeline init -q
+  local job="runs-on: first, strategy: {matrix: {a: [1, 2, 3, 4], b: [1, 3, 5, 7, 9]}}"
+  local workflow="{on: push, jobs: {build: {$job, steps: [{run: 'sleep 0.\${{ matrix.a }}\${{ matrix.b }}'}]},
+    test: {${job/first/second}, needs: build, steps: [{run: 'sleep 0.\${{ matrix.b }}'}]}}}"
+  WEFT_TOKEN=$(<data/runner.token) "$weft" runner --name second --labels second --slots 6 --work second 2>/dev/null &
+  local second=$! predicted=
+  for policy in "" "jobs: {'*/test': {needs-leg: {build: [a, b]}}}"; do
+    echo "$policy" >pipeline/.github/weft.yml
+    git -C pipeline add . && git -C pipeline -c user.name=bench -c user.email=bench@example.invalid commit -qm policy
+    "$weft" repo add bench/pipeline pipeline >/dev/null
+    local run
+    run=$(submit_and_wait repo=bench/pipeline <<<"$workflow")
+    predicted=${predicted:-$("$weft" simulate "$run" --needs-leg --json | jq .what_if.wall_ms)}
+  done
+  row "a pipeline with needs-leg: predicted, and real" "$predicted ms, $(api "/runs/$run/timing" | jq .wall_ms) ms"
+  kill "$second"
+  stop_site
+}
+
+(($# > 0)) || set -- reading results steps transfers scheduler prediction kills restart log soak limits
 for section in "$@"; do "bench_$section"; done

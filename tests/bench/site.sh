@@ -23,7 +23,7 @@ kill_daemon() {
 }
 
 start_runner() {
-  WEFT_TOKEN=$(<"$work/data/runner.token") "$weft" runner --name bench --slots 4 --work "$work/runner" 2>>"$work/runner.log" &
+  WEFT_TOKEN=$(<"$work/data/runner.token") "$weft" runner --name bench --labels first --slots 4 --work "$work/runner" 2>>"$work/runner.log" &
   runner=$!
   until api /runners | grep -q online; do sleep 0.01; done
 }

@@ -26,7 +26,8 @@ jobs:
   EXPECT_EQ(timing, Get("/runs/1/timing"));
   EXPECT_EQ(timing["critical_path"].size(), 2);
   EXPECT_EQ(Cli({"timing", "1", "--csv"}).out, Request("GET", "/runs/1/timing?format=csv").body);
-  EXPECT_THAT(Cli({"runners"}).out, HasSubstr("gpu     online   0/2  gpu, self-hosted, linux, "));
+  EXPECT_THAT(Cli({"runners"}).out,
+              ::testing::ContainsRegex("gpu +online +0/2 +gpu, cores-.*, gpus-4, self-hosted, linux, "));
 }
 
 TEST_F(Serving, SubmitRefusesACommitThatTheDaemonCannotFetch) {

@@ -94,7 +94,7 @@ TEST_F(Isolation, ASandboxShowsAJobItsOwnWorkspaceAndNothingOfOthers) {
 
 TEST_F(Isolation, ASandboxNumbersItsOwnGpusFromZero) {
   StartDaemon();
-  Commit(scratch / "bin", {{"nvidia-smi", "#!/bin/sh\necho \"    Minor Number   : 9${2#--id=}\""}});
+  Commit(scratch / "bin", {{"nvidia-smi", "#!/bin/sh\necho 0, Card; echo \"    Minor Number   : 9${2#--id=}\""}});
   environment["PATH"] = (scratch / "bin").string() + ":/usr/bin:/bin";
   AddRunner("r", {"--sandbox", "--gpus", "4,6", "--slots", "1"});
   RunToSuccess(Scripts({"test $CUDA_VISIBLE_DEVICES = 0,1", Refused("ls /dev/nvidia[0-8] || ls /dev/dri")}));

@@ -39,7 +39,7 @@ TEST_F(Scheduling, SaysWhyEachJobWaits) {
   EXPECT_EQ(Why("a (3)"), "Waiting for its turn: 'max-parallel' is 2.");
   EXPECT_EQ(Why("b"), "Waiting for 'a'.");
   EXPECT_EQ(Why("d"), "Waiting for the concurrency group 'Deploy', which 'c' of run 1 holds.");
-  EXPECT_EQ(Why("e (2)"), "Waiting for a slot: all 4 with the label 'x' are taken.");
+  EXPECT_EQ(Why("e (2)"), "Waiting for a slot: all 4 with the label 'x' are taken. It is number 1 in line.");
   world.Leave("one");
   EXPECT_EQ(Why("e (2)"), "The runner 'one' has the label 'x', but is offline.");
 }
@@ -72,7 +72,7 @@ TEST_F(Scheduling, ToleratedFailuresAndOutputsReachDependants) {
       "jobs: {a: {runs-on: x, continue-on-error: true, strategy: {matrix: {n: [1, 2]}}}, b: {runs-on: x, needs: a}}");
   world.Finish("a (2)", Conclusion::kFailure, {{"kept", "2"}, {"last", "2"}});
   world.Finish("a (1)", Conclusion::kSuccess, {{"kept", ""}, {"last", "1"}});
-  EXPECT_EQ(DumpJson(*world.assigned.at(world.Job("b").id).frames[0].context.values.Find("needs")),
+  EXPECT_EQ(DumpJson(*world.assigned.at(world.Job("b").id).frames[0].Context().values.Find("needs")),
             R"({"a":{"result":"success","outputs":{"kept":"2","last":"1"}}})");
   EXPECT_EQ(world.Job("b").waited_for, world.Job("a (1)").id);
   world.Finish("b");
@@ -137,7 +137,7 @@ TEST_F(Scheduling, RerunningFailuresKeepsWhatPassed) {
   EXPECT_EQ(world.Job("a (2)").run_attempt, 2);
   EXPECT_FALSE(Verdict());
   world.Finish("a (2)");
-  EXPECT_EQ((*world.assigned.at(world.Job("b").id).frames[0].context.values.Find("needs"))["a"]["outputs"]["o"].text(),
+  EXPECT_EQ((*world.assigned.at(world.Job("b").id).frames[0].Context().values.Find("needs"))["a"]["outputs"]["o"].text(),
             "kept");
   world.Finish("b");
   EXPECT_EQ(Verdict(), Conclusion::kSuccess);

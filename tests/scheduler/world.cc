@@ -6,24 +6,35 @@
 
 namespace weft::scheduler {
 
+void Apply(JobChange& change, std::map<model::JobId, model::JobRecord>& records) {
+  const model::JobRecord& record = change.Complete();
+  if (change.whole) return void(records[record.job.id] = record);
+  model::JobRecord& stored = records.at(record.job.id);
+  model::CopyProgress(record.job, stored.job);
+  stored.state = record.state;
+}
+
 model::RunId World::Submit(const std::string& text, const model::Selection& selection) {
   const auto id = static_cast<model::RunId>(specs_.size() + 1);
   const workflow::WorkflowPtr workflow = matrix::LoadWorkflow("ci.yml", "on: push\n" + text);
-  specs_[id] = {.root = {.workflow = workflow, .concurrency = matrix::EvaluateConcurrency(workflow->concurrency, {})},
-                .selection = selection};
+  specs_[id] = {
+      .root = {workflow, {.repo = repo, .path = "ci.yml"}, {}, matrix::EvaluateConcurrency(workflow->concurrency, {})},
+      .selection = selection,
+      .policy = workflow::ReadPolicy("weft.yml", policy).jobs,
+      .history = std::make_shared<const History>(history)};
   Handle(Submitted{{.id = id, .path = "ci.yml"}, specs_[id]});
   return id;
 }
 
 void World::Handle(Event event) {
   now += Duration(1);
-  const Effects effects = scheduler_->Handle(std::move(event), now);
+  Effects effects = scheduler_->Handle(std::move(event), now);
   for (const RunRecord& record : effects.runs) runs[record.run.id] = record;
-  for (const model::JobRecord& record : effects.jobs) jobs[record.job.id] = record;
+  for (JobChange& change : effects.jobs) Apply(change, jobs);
   for (const Assign& assign : effects.assignments) assigned[assign.job] = assign;
   Deliver(effects);
-  for (const Expand& request : effects.expansions) {
-    (hold_calls && request.frame.job->uses) ? fetching.push_back(request) : Answer(request);
+  for (const Fetch& request : effects.fetches) {
+    hold_calls ? fetching.push_back(request) : Answer(request);
   }
 }
 
@@ -38,25 +49,21 @@ void World::Deliver(const Effects& effects) {
   }
 }
 
-void World::Answer(const Expand& request) {
-  Expanded answer{request.job};
-  try {
-    answer.legs = matrix::Expand(*request.frame.job, request.frame.context);
-  } catch (const Error& error) {
-    answer.fault = error.what();
-  }
-  if (const auto& uses = request.frame.job->uses) {
-    workflow::WorkflowPtr& workflow = loaded_[uses->path];
-    if (!workflow) workflow = matrix::LoadWorkflow(uses->path, "on: workflow_call\n" + called.at(uses->path));
-    answer.callees.assign(
-        answer.legs.size(),
-        {workflow, {.digest = uses->path}, {}, matrix::EvaluateConcurrency(workflow->concurrency, {})});
-  }
-  Handle(std::move(answer));
+void World::Answer(const Fetch& request) {
+  const std::string& path = request.frame->job->uses->path;
+  workflow::WorkflowPtr& workflow = loaded_[path];
+  if (!workflow)
+    workflow =
+        matrix::LoadWorkflow(path, (called.at(path).starts_with("on:") ? "" : "on: workflow_call\n") + called.at(path));
+  Handle(Fetched{request.job, workflow, {.path = path, .digest = path}});
 }
 
-void World::Join(const std::string& name, std::vector<std::string> labels, int slots) {
-  machines[name] = {{name, FormatTime(now), std::move(labels), slots}};
+void World::Join(const std::string& name, std::vector<std::string> labels, int slots, model::Hardware hardware) {
+  machines[name] = {{.name = name,
+                     .session = FormatTime(now),
+                     .labels = std::move(labels),
+                     .slots = slots,
+                     .hardware = std::move(hardware)}};
   Rejoin(name);
 }
 

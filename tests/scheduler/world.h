@@ -12,6 +12,9 @@ namespace weft::scheduler {
 
 using model::Conclusion;
 
+/// As the store does.
+void Apply(JobChange& change, std::map<model::JobId, model::JobRecord>& records);
+
 /// All that stands around the scheduler, in memory: a clock, a store and runners that do as they are told.
 class World {
  public:
@@ -28,7 +31,7 @@ class World {
   /// `text` is a workflow without its `on`.
   model::RunId Submit(const std::string& text, const model::Selection& selection = {});
   void Handle(Event event);
-  void Join(const std::string& name, std::vector<std::string> labels, int slots);
+  void Join(const std::string& name, std::vector<std::string> labels, int slots, model::Hardware hardware = {});
   void Rejoin(const std::string& name);
   void Leave(const std::string& name);
   void Finish(model::JobId id, Conclusion conclusion, const expr::Object& outputs = {});
@@ -45,7 +48,12 @@ class World {
   /// "NAME=STATE" for each shown job, in file order.
   std::string States(model::RunId run = 1) const;
 
-  const Scheduler& scheduler() const { return *scheduler_; }
+  Scheduler& scheduler() const { return *scheduler_; }
+
+  /// These three hold for the runs that are submitted from now on.
+  std::string repo;
+  std::string policy;
+  std::vector<model::Sample> history;
 
   std::map<std::string, std::string> called;  ///< Workflows by path, each without its `on`.
   std::map<model::RunId, RunRecord> runs;
@@ -56,9 +64,9 @@ class World {
   std::map<model::JobId, Stop> stops;
 
   /// Calls that have not been answered yet. They wait here only if `hold_calls` is set.
-  std::vector<Expand> fetching;
+  std::vector<Fetch> fetching;
   bool hold_calls = false;
-  void Answer(const Expand& request);
+  void Answer(const Fetch& request);
 
   Time now = Time(std::chrono::hours(1));
 

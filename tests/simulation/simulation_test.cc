@@ -1,213 +1,78 @@
-// Random workflows under random crashes, cuts and leaps of the clock, with the promises checked after each event.
-#include <algorithm>
+#include "weft/simulation/simulation.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
-#include "simulation/cluster.h"
-#include "simulation/workflows.h"
-#include "weft/base/environment.h"
-#include "weft/base/text.h"
+#include "support/errors.h"
+#include "weft/matrix/plan.h"
 
-namespace weft::scheduler {
+namespace weft::simulation {
 namespace {
 
-class Simulation {
- public:
-  explicit Simulation(unsigned seed) : dice_(seed) {
-    world_.hold_calls = true;
-    world_.called["./leaf.yml"] = RandomWorkflow(dice_, "");
-    world_.called["./middle.yml"] = RandomWorkflow(dice_, "./leaf.yml");
-    world_.AddHost("a", {"cpu"}, 2);
-    world_.AddHost("b", {"cpu", "gpu"}, 1 + static_cast<int>(dice_.Below(2)));
-    world_.Submit(RandomWorkflow(dice_, "./middle.yml"));
-  }
+using ::testing::HasSubstr;
+using namespace std::chrono_literals;
 
-  void Run() {
-    const size_t calm = 4 + dice_.Below(20);
-    for (int step = 0; step < 200 && !::testing::Test::HasFailure(); ++step) {
-      dice_.OneIn(calm) || !MakeProgress() ? Upset() : void();
-      CheckPromises();
+class Replaying : public ::testing::Test {
+ protected:
+  Recording Record() const { return RecordFile(workflow, "ci.yml", times); }
+
+  const workflow::WorkflowPtr workflow = matrix::LoadWorkflow("ci.yml", R"(on: push
+jobs:
+  build:
+    runs-on: cpu
+    strategy: {matrix: {host: [{arch: x86, size: big}, {arch: arm, size: big}], py: [a, b]}}
+  test:
+    runs-on: gpu
+    needs: build
+    strategy: {matrix: {host: [{arch: x86, size: gpu}, {arch: arm, size: gpu}], py: [a, b]}}
+)");
+  std::map<std::string, Duration> times = [] {
+    std::map<std::string, Duration> all;
+    for (const char* arch : {"x86", "arm"}) {
+      for (const char* py : {"a", "b"}) {
+        all[fmt::format("build ({}, big, {})", arch, py)] = 100s;
+        all[fmt::format("test ({}, gpu, {})", arch, py)] = 50s;
+      }
     }
-    while (!::testing::Test::HasFailure() && MakeProgress()) CheckPromises();
-    CheckTheEnd();
-  }
-
- private:
-  Cluster::Host& AnyHost() { return world_.hosts.at(dice_.Pick({"a", "b"})); }
-
-  template <typename Map>
-  auto& AnyOf(Map& map) {
-    return *std::next(map.begin(), static_cast<int>(dice_.Below(map.size())));
-  }
-
-  // Does one of the things that are due, if any is.
-  bool MakeProgress() {
-    constexpr size_t kKinds = 12;
-    const size_t first = dice_.Below(kKinds), stride = dice_.OneIn(2) ? 5 : 7;
-    for (size_t tried = 0; tried < kKinds; ++tried) {
-      const size_t kind = (first + tried * stride) % kKinds;
-      Cluster::Host& host = world_.hosts.at(kind % 2 == 0 ? "a" : "b");
-      const bool done = kind == 0   ? world_.Commit()
-                        : kind == 1 ? AnswerACall()
-                        : kind < 4  ? world_.Dial(host)
-                        : kind < 6  ? world_.DeliverUp(host)
-                        : kind < 8  ? world_.DeliverDown(host)
-                        : kind < 10 ? world_.DaemonNoticesCut(host)
-                                    : WorkOnAJob(host);
-      if (done) return true;
-    }
-    return false;
-  }
-
-  bool AnswerACall() {
-    if (world_.fetching.empty()) return false;
-    const Expand request = world_.fetching.back();
-    world_.fetching.pop_back();
-    world_.Answer(request);
-    return true;
-  }
-
-  bool WorkOnAJob(Cluster::Host& host) {
-    if (host.running.empty()) return false;
-    const auto [job, told_to_stop] = AnyOf(host.running);
-    const Conclusion conclusion = told_to_stop && !dice_.OneIn(4) ? Conclusion::kCancelled
-                                  : dice_.OneIn(5)                ? Conclusion::kFailure
-                                                                  : Conclusion::kSuccess;
-    dice_.OneIn(2) ? world_.Log(host, job) : world_.End(host, job, conclusion);
-    return true;
-  }
-
-  void Upset() {
-    const size_t kind = world_.runs.empty() ? 0 : dice_.Below(13);
-    const auto some_time = std::chrono::seconds(static_cast<int>(dice_.Below(400)) - 50);
-    if (kind < 3 && world_.runs.size() < 4) world_.Submit(RandomWorkflow(dice_, "./middle.yml"));
-    if (kind == 3) world_.Handle(CancelRun{AnyOf(world_.runs).first, "asked"});
-    if (kind == 4 || kind == 5) RerunSomething();
-    if (kind == 6) world_.CrashDaemon();
-    if (kind == 7) world_.CrashRunner(AnyHost());
-    if (kind == 8 || kind == 9) Cluster::Cut(AnyHost());
-    if (kind == 10) AnyHost().outbox->Spool();
-    if (kind == 11) world_.Pass(some_time);
-    if (kind == 12) LeapForward();
-  }
-
-  void LeapForward() {
-    const std::optional<Time> deadline = world_.scheduler().NextDeadline();
-    const auto leap = std::chrono::hours(1 + dice_.Below(100));
-    world_.now += leap;
-    world_.Handle(ClockLeapt{leap});
-    EXPECT_EQ(world_.scheduler().NextDeadline(), deadline ? std::optional(*deadline + leap) : std::nullopt);
-  }
-
-  void RerunSomething() {
-    const model::Job& job = AnyOf(world_.jobs).second.job;
-    try {
-      world_.RunAgain(dice_.OneIn(2) ? Rerun{job.run_id, false, job.id} : Rerun{job.run_id, dice_.OneIn(2)});
-    } catch (const Error& error) {
-      EXPECT_EQ(error.kind(), Error::kConflict);
-    }
-  }
-
-  void CheckPromises() {
-    CheckRecords();
-    CheckLimits();
-    for (const auto& [id, count] : world_.starts) EXPECT_EQ(count, 1) << "job " << id << " started twice";
-    for (const auto& [id, record] : world_.stored_jobs) {
-      if (record.call || !record.job.conclusion) continue;
-      EXPECT_EQ(verdicts_.emplace(id, *record.job.conclusion).first->second, record.job.conclusion)
-          << "job " << id << " changed its result";
-    }
-    for (const auto& [id, lines] : world_.stored_lines)
-      EXPECT_EQ(*lines.rbegin() + 1, lines.size()) << "the log of job " << id << " has a gap";
-    for (const auto& [name, host] : world_.hosts) EXPECT_LE(host.running.size(), host.hello.slots);
-  }
-
-  void CheckRecords() {
-    std::map<model::RunId, model::Counts> counts;
-    std::set<std::pair<model::RunId, std::string>> places;
-    const std::vector<model::Runner> runners = world_.scheduler().Runners();
-    for (const auto& [id, record] : world_.jobs) {
-      const model::Job& job = record.job;
-      if (record.latest && !record.call) ++counts[job.run_id].For(job);
-      EXPECT_TRUE(!record.latest || places.emplace(job.run_id, record.place).second)
-          << job.name << " has two latest attempts";
-      EXPECT_TRUE(job.conclusion || (record.latest && !world_.runs[job.run_id].run.conclusion))
-          << job.name << " is left unfinished";
-      if (record.call) continue;
-      if (job.status == model::Status::kQueued) CheckWait(job, runners);
-      if (job.started_at && job.waited_for)
-        EXPECT_LE(world_.jobs[*job.waited_for].job.completed_at.value(), *job.started_at);
-    }
-    for (const auto& [id, record] : world_.runs) EXPECT_TRUE(record.run.counts == counts[id]) << "run " << id;
-  }
-
-  void CheckWait(const model::Job& job, const std::vector<model::Runner>& runners) {
-    const std::string why = world_.scheduler().WhyWaiting(job.id);
-    EXPECT_NE(why, "") << job.name;
-    if (why.find("label") == std::string::npos) return;
-    for (const model::Runner& runner : runners) {
-      const bool idle = runner.status == "online" && runner.busy < runner.slots;
-      EXPECT_FALSE(idle && std::ranges::includes(runner.labels, job.labels))
-          << runner.name << " idles while " << job.name << " is ready";
-    }
-  }
-
-  // max-parallel, and concurrency groups of jobs and of whole runs.
-  void CheckLimits() {
-    std::map<std::string, int> at_once;
-    std::map<std::string, std::set<std::string>> holders;
-    for (const auto& [id, record] : world_.jobs) {
-      if (record.job.status != model::Status::kInProgress) continue;
-      const Frame& root = world_.assigned.at(id).frames.front();
-      const Frame& own = world_.assigned.at(id).frames.back();
-      const std::string node = fmt::format("{} {}", record.job.run_id, record.place.substr(0, record.place.size() - 5));
-      EXPECT_LE(++at_once[node], (*own.context.values.Find("strategy"))["max-parallel"].ToNumber());
-      if (own.job->concurrency != nullptr)
-        holders[TextOf(own.job->concurrency->Find("group"))].insert(fmt::format("job {}", id));
-      if (const workflow::Node* group = Find(root.workflow->concurrency, "group"))
-        holders[group->text()].insert(fmt::format("run {}", record.job.run_id));
-    }
-    for (const auto& [group, members] : holders) EXPECT_EQ(members.size(), 1) << "in the group " << group;
-  }
-
-  void CheckTheEnd() {
-    for (const auto& [id, record] : world_.stored_runs)
-      EXPECT_TRUE(record.run.conclusion) << "run " << id << " never ends: " << world_.States(id);
-    EXPECT_FALSE(world_.scheduler().NextDeadline());
-    for (const model::Runner& runner : world_.scheduler().Runners()) EXPECT_EQ(runner.busy, 0) << runner.name;
-    for (const auto& [name, host] : world_.hosts) EXPECT_TRUE(host.outbox->jobs().empty()) << name;
-    for (const auto& [id, count] : world_.written_lines) {
-      if (!world_.forfeited.contains(id))
-        EXPECT_EQ(world_.stored_lines[id].size(), count) << "job " << id << " lost lines";
-    }
-    // A result is the job's own, or else has a reason.
-    for (const auto& [id, record] : world_.stored_jobs) {
-      const model::Job& job = record.job;
-      if (job.started_at && job.reason.empty()) EXPECT_EQ(job.conclusion, world_.true_results.at(id)) << "job " << id;
-      if (job.reason.starts_with("The runner"))
-        EXPECT_NE(job.reason.find("'" + job.runner_name.value() + "'"), std::string::npos);
-    }
-  }
-
-  testing::Dice dice_;
-  Cluster world_;
-  std::map<model::JobId, Conclusion> verdicts_;
+    return all;
+  }();
 };
 
-class Simulating : public ::testing::TestWithParam<int> {};
-constexpr int kParts = 4;
-
-// SIMULATION_SEEDS asks for more, and SIMULATION_FIRST_SEED for others.
-TEST_P(Simulating, KeepsThePromises) {
-  const int64_t first = ParseInteger(Getenv("SIMULATION_FIRST_SEED")).value_or(1);
-  const int64_t seeds = ParseInteger(Getenv("SIMULATION_SEEDS")).value_or(1000);
-  for (int64_t seed = first + GetParam(); seed < first + seeds && !HasFailure(); seed += kParts) {
-    SCOPED_TRACE(fmt::format("seed {}", seed));
-    Simulation(seed).Run();
-  }
+TEST_F(Replaying, PoolSizesAndPairingSetTheWallTime) {
+  EXPECT_EQ(Simulate(Record(), {}).wall_ms, 150s);
+  const Outcome narrow = Simulate(Record(), {{{"cpu", 1}, {"GPU", 1}}});
+  EXPECT_EQ(narrow.wall_ms, 600s);
+  EXPECT_EQ(narrow.waiting_ms, 900s);
+  EXPECT_DOUBLE_EQ(narrow.pools.at(1).use, 1.0 / 3);
+  const Outcome paired = Simulate(Record(), {.slots = {{"cpu", 1}, {"gpu", 1}}, .needs_leg = true});
+  EXPECT_EQ(paired.wall_ms, 450s);
+  EXPECT_EQ(paired.pools.at(1).first_result_ms, 150s);
 }
 
-INSTANTIATE_TEST_SUITE_P(Part, Simulating, ::testing::Range(0, kParts));
+TEST_F(Replaying, GpusCountByWhatEachJobAsksFor) {
+  const auto policy = workflow::ReadPolicy("p", "jobs: {ci.yml/test: {gpus: 2}}").jobs;
+  EXPECT_EQ(Simulate(Record(), {.gpus = {{"gpu", 4}}, .policy = policy}).wall_ms, 200s);
+  EXPECT_THAT(testing::ErrorOf([&] {
+                Simulate(Record(), {.gpus = {{"gpu", 1}}, .policy = policy});
+              }),
+              HasSubstr("has 2 GPUs"));
+}
+
+TEST_F(Replaying, AdviceIsAPolicyThatSavesWhatItSays) {
+  Recording recording = Record();
+  EXPECT_FALSE(Advise(recording));
+  for (Pool& pool : recording.pools) pool.slots = 1;
+  const insight::Advice advice = Advise(recording).value();
+  EXPECT_EQ(advice.policy, "jobs:\n  ci.yml/test:\n    needs-leg:\n      build: [host.arch, py]\n");
+  recording.spec.policy = workflow::ReadPolicy("p", advice.policy).jobs;
+  EXPECT_EQ(Simulate(recording, {}).wall_ms, advice.paired_wall_ms);
+  EXPECT_FALSE(Advise(recording));
+}
+
+TEST_F(Replaying, AnUnknownLabelOrAMissingTimeIsNamed) {
+  EXPECT_THAT(testing::ErrorOf([&] { Simulate(Record(), {{{"tpu", 1}}}); }), HasSubstr("'tpu'; they had cpu and gpu"));
+  times.erase("test (arm, gpu, b)");
+  EXPECT_THAT(testing::ErrorOf([&] { Record(); }), HasSubstr("no time for 'test (arm, gpu, b)'"));
+}
 
 }  // namespace
-}  // namespace weft::scheduler
+}  // namespace weft::simulation

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -90,6 +91,16 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
   static void from_json(const weft::Json& json, std::optional<T>& value) {
     value = json.is_null() ? std::nullopt : std::optional<T>(json.get<T>());
+  }
+};
+
+template <typename T>
+struct nlohmann::adl_serializer<std::shared_ptr<const T>> {
+  static void to_json(weft::Json& json, const std::shared_ptr<const T>& value) {
+    json = value ? weft::Json(*value) : weft::Json();
+  }
+  static void from_json(const weft::Json& json, std::shared_ptr<const T>& value) {
+    value = json.is_null() ? nullptr : std::make_shared<const T>(json.get<T>());
   }
 };
 

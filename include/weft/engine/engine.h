@@ -15,6 +15,7 @@
 #include "weft/engine/tokens.h"
 #include "weft/engine/variables.h"
 #include "weft/net/channel.h"
+#include "weft/protocol/messages.h"
 #include "weft/scheduler/events.h"
 #include "weft/store/copy.h"
 #include "weft/store/store.h"
@@ -68,14 +69,23 @@ class Engine {
   /// These wait for the loop and the disk, so they are for any thread but the loop's.
   model::RunId Submit(const Submission& submission);
   void Cancel(model::RunId run, bool force);
-  void Rerun(model::RunId run, bool failed_only, std::optional<model::JobId> job);
+  void CancelJob(model::JobId job, bool force);
+  void Rerun(scheduler::Rerun rerun);
   std::vector<model::Runner> Runners();
+  void Drain(const std::string& runner, bool drained);
 
   /// Whoever is using the token is cut off, and its runners' jobs fail.
   model::Token Revoke(const std::string& token);
 
-  /// Fills in the `reason` of each queued job.
-  void ExplainWaits(std::vector<model::Job>& jobs);
+  /// Fills in the `reason` of each queued job, and returns when each is expected to end.
+  std::vector<std::optional<Time>> Explain(std::vector<model::Job>& jobs);
+
+  /// For any thread.
+  std::optional<Time> ExpectedEnd(const model::Run& run);
+  scheduler::SavedRun Load(model::RunId run);
+
+  /// What it takes to run a job again elsewhere: no secrets, and a token that reads what the job could for a day.
+  protocol::Assignment Reproduction(model::JobId job, bool trusted);
 
   /// These are for the loop's thread. The listener hears of each change to a run or its jobs once it is on disk.
   void AcceptRunner(std::unique_ptr<net::Channel> channel, CallerPtr caller, std::string address);

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "weft/engine/keys.h"
 #include "weft/model/run.h"
 #include "weft/store/store.h"
 
@@ -24,7 +25,7 @@ struct Grant {
   Borrower borrower;
 };
 
-/// Throws kDenied once the job has ended.
-Grant GrantOf(const store::Store& store, model::JobId job);
+/// Throws kDenied once the job has ended, unless it is being reproduced.
+Grant GrantOf(const store::Store& store, const JobClaim& claim);
 
 }  // namespace weft::engine

@@ -12,6 +12,14 @@ namespace weft::engine {
 /// What a file in the data folder holds. If there is none, a random value after `prefix` is put there first.
 std::string ReadOrMakeSecret(const Path& file, std::string_view prefix);
 
+/// What a job's token says.
+struct JobClaim {
+  model::JobId job = 0;
+  std::optional<Time>
+      reproducing_until;  ///< Set if it is for someone who runs the job again elsewhere, and only reads.
+  bool trusted = true;    ///< False narrows its run's Borrower.
+};
+
 /// A data folder's key for secrets and job tokens, and the name of its instance. Thread-safe.
 class Keys {
  public:
@@ -23,14 +31,14 @@ class Keys {
   void SaveInstance() const;
 
   /// Signed and not stored. It has the shape of GitHub's, which actions take apart.
-  std::string JobToken(model::RunId run, model::JobId job) const;
-  std::optional<model::JobId> JobOf(std::string_view token) const;
+  std::string JobToken(model::RunId run, const JobClaim& claim) const;
+  std::optional<JobClaim> ClaimOf(std::string_view token) const;
 
   std::string Seal(std::string_view plain) const;
   std::string Unseal(std::string_view sealed) const;
 
  private:
-  std::string Signature(model::JobId job) const;
+  std::string Signed(std::string_view text) const;
 
   Path instance_file_;
   bool instance_is_new_;

@@ -4,6 +4,7 @@
 
 #include "weft/base/limits.h"
 #include "weft/base/time.h"
+#include "weft/scheduler/scheduler.h"
 
 namespace weft::engine {
 
@@ -18,6 +19,8 @@ struct Settings {
   Duration runner_timeout = std::chrono::seconds(60);
   Duration cancel_timeout = std::chrono::minutes(5);
   Duration queue_timeout = std::chrono::hours(24);
+  Duration ageing = std::chrono::minutes(10);
+  std::vector<scheduler::NamedPool> pools;
   std::string public_url;
   std::string server_url = "https://github.com";
   std::string actions_url = "https://github.com";

@@ -16,7 +16,7 @@ using model::Role;
 
 /// Whoever showed a token.
 struct Caller : model::Token {
-  model::JobId job = 0;  ///< For Role::kJob.
+  JobClaim claim;  ///< For Role::kJob.
   std::atomic<bool> revoked = false;
 
   bool Has(Role needed) const { return role == needed || (needed < role && role <= Role::kAdmin); }

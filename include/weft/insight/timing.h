@@ -38,8 +38,18 @@ struct StepTiming {
   int count = 0;
   Duration total_ms{};
   Duration max_ms{};
+  std::optional<Duration> cpu_ms;  ///< In all.
+  std::optional<int64_t> peak_memory_bytes;
 };
-BOOST_DESCRIBE_STRUCT(StepTiming, (), (key, number, name, count, total_ms, max_ms))
+BOOST_DESCRIBE_STRUCT(StepTiming, (), (key, number, name, count, total_ms, max_ms, cpu_ms, peak_memory_bytes))
+
+/// What `needs-leg` would have made of a run. Both times are simulated, on the slots that it used.
+struct Advice {
+  Duration wall_ms{};
+  Duration paired_wall_ms{};
+  std::string policy;  ///< The lines to add.
+};
+BOOST_DESCRIBE_STRUCT(Advice, (), (wall_ms, paired_wall_ms, policy))
 
 /// Where a run's time went.
 struct Timing {
@@ -49,8 +59,9 @@ struct Timing {
   std::vector<JobTiming> jobs;
   std::vector<AxisTiming> axes;
   std::vector<StepTiming> slowest_steps;
+  std::optional<Advice> advice;  ///< Not MeasureRun's to give.
 };
-BOOST_DESCRIBE_STRUCT(Timing, (), (total_ms, wall_ms, critical_path, jobs, axes, slowest_steps))
+BOOST_DESCRIBE_STRUCT(Timing, (), (total_ms, wall_ms, critical_path, jobs, axes, slowest_steps, advice))
 
 /// What has not ended is counted up to `now`.
 Timing MeasureRun(const model::Run& run, const std::vector<model::Job>& jobs, Time now);

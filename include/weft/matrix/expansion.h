@@ -25,6 +25,7 @@ struct Leg {
   std::string name;
   expr::Value matrix;
   std::vector<std::string> labels;  ///< Those of `runs-on`, and its group as one more.
+  size_t named = 0;                 ///< As in Combination.
   int index = 0;
   int total = 1;
   bool fail_fast = true;
@@ -40,10 +41,13 @@ struct Leg {
   void AddTo(expr::Context& context) const;
 };
 BOOST_DESCRIBE_STRUCT(Leg, (),
-                      (name, matrix, labels, index, total, fail_fast, max_parallel, continue_on_error, timeout,
+                      (name, matrix, labels, named, index, total, fail_fast, max_parallel, continue_on_error, timeout,
                        cancel_timeout, concurrency, environment, fault))
 
 /// A job's legs, given the contexts that its `if` saw. Throws InvalidFile if its strategy is not valid.
 std::vector<Leg> Expand(const workflow::Job& job, const expr::Context& context);
+
+/// Works out again what the leg takes from the contexts, which now know more. Its matrix stays.
+Leg Replan(const workflow::Job& job, Leg leg, expr::Context context);
 
 }  // namespace weft::matrix

@@ -35,8 +35,16 @@ struct Step {
   std::optional<Time> completed_at;
   int64_t first_line = 0;  ///< Its part of the job's log, counted from 0: from this line, and up to but not `end_line`.
   int64_t end_line = 0;
+
+  /// Of the processes that it ran on the runner itself. The memory is that of the largest.
+  std::optional<Duration> cpu_ms;
+  std::optional<int64_t> peak_memory_bytes;
+  std::optional<std::string> signal;  ///< What killed it, such as "SIGSEGV".
+  bool out_of_memory = false;         ///< It failed, and meanwhile the kernel killed a process for want of memory.
 };
-BOOST_DESCRIBE_STRUCT(Step, (), (number, name, status, conclusion, started_at, completed_at, first_line, end_line))
+BOOST_DESCRIBE_STRUCT(Step, (),
+                      (number, name, status, conclusion, started_at, completed_at, first_line, end_line, cpu_ms,
+                       peak_memory_bytes, signal, out_of_memory))
 
 /// One attempt at one leg. A job that still waits for its `needs`, or was skipped, stands for all its legs.
 struct Job {
@@ -53,6 +61,7 @@ struct Job {
   bool continue_on_error = false;
   int run_attempt = 1;
   std::optional<std::string> runner_name;
+  std::vector<std::string> gpus;    ///< The devices that it was given there.
   std::optional<JobId> waited_for;  ///< The last to end of the jobs that it needs.
   Time created_at;
   std::optional<Time> ready_at;  ///< When its `needs` were met.
@@ -65,18 +74,30 @@ struct Job {
 };
 BOOST_DESCRIBE_STRUCT(Job, (),
                       (id, run_id, name, key, identity, matrix, labels, status, conclusion, reason, continue_on_error,
-                       run_attempt, runner_name, waited_for, created_at, ready_at, started_at, completed_at, steps,
-                       log_lines))
+                       run_attempt, runner_name, gpus, waited_for, created_at, ready_at, started_at, completed_at,
+                       steps, log_lines))
+
+/// Copies the ids, and what changes as the scheduler moves a job on.
+void CopyProgress(const Job& from, Job& to);
 
 /// A job, and what it takes to rebuild an unfinished run from it.
 struct JobRecord {
   Job job;
-  std::string place;         ///< In its run. Places sort in file order, with legs in matrix order.
-  bool latest = true;        ///< False once a rerun has replaced it.
-  bool call = false;         ///< It calls a workflow. Users see that workflow's jobs in its stead.
-  std::string state;         ///< The scheduler's own.
+  std::string place;   ///< In its run. Places sort in file order, with legs in matrix order.
+  bool latest = true;  ///< False once a rerun has replaced it.
+  bool call = false;   ///< It calls a workflow. Users see that workflow's jobs in its stead.
+  std::string plan;    ///< These two are the scheduler's own.
+  std::string state;
   std::string runner_token;  ///< The name of the token of the runner that was given it.
 };
+
+/// How long a leg took when it last passed.
+struct Sample {
+  std::string identity;
+  std::string labels;  ///< As JSON, since few are ever read.
+  Duration duration{};
+};
+BOOST_DESCRIBE_STRUCT(Sample, (), (identity, labels, duration))
 
 /// What a step said with ::error::, ::warning:: or ::notice::, or what a problem matcher found.
 struct Annotation {

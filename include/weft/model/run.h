@@ -76,8 +76,21 @@ struct Runner {
   int slots = 0;
   int busy = 0;
   std::string status;  ///< "online" or "offline"
+  std::string paused;  ///< Why it takes no jobs, as in "it is draining"; or empty.
+  std::vector<std::string> gpus;
+  double cpus = 0;
+  int64_t memory_bytes = 0;
+  std::string flag;  ///< A sentence on why it is suspect; or empty.
 };
-BOOST_DESCRIBE_STRUCT(Runner, (), (name, labels, slots, busy, status))
+BOOST_DESCRIBE_STRUCT(Runner, (), (name, labels, slots, busy, status, paused, gpus, cpus, memory_bytes, flag))
+
+/// What a machine has to share among its jobs.
+struct Hardware {
+  std::vector<std::string> gpus;
+  double cpus = 0;
+  int64_t memory_bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(Hardware, (), (gpus, cpus, memory_bytes))
 
 /// A zip file that a job uploaded.
 struct Artifact {

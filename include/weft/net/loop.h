@@ -19,7 +19,8 @@ class Loop {
   /// Handles events until Stop, even while there are none to wait for.
   void Run();
 
-  /// These two are thread-safe. Tasks run in the order posted.
+  /// These three are thread-safe. Tasks run in the order posted.
+  bool IsCurrent() const;
   void Stop();
   void Post(std::function<void()> task);
 

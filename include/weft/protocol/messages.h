@@ -30,8 +30,9 @@ struct Hello {
   std::vector<model::JobId> holding;
   std::string daemon;  ///< The `instance` that gave it those jobs and whatever else it has to report.
   std::string pause;   ///< As in Pause.
+  model::Hardware hardware;
 };
-BOOST_DESCRIBE_STRUCT(Hello, (), (version, name, session, labels, slots, holding, daemon, pause))
+BOOST_DESCRIBE_STRUCT(Hello, (), (version, name, session, labels, slots, holding, daemon, pause, hardware))
 
 /// The daemon's answer. From now on each side drops the connection after `timeout` of silence.
 struct Welcome {
@@ -58,7 +59,7 @@ BOOST_DESCRIBE_STRUCT(Heartbeat, (), ())
 /// The runner takes no jobs for now. The daemon echoes it after the last Assignment.
 struct Pause {
   static constexpr std::string_view kType = "pause";
-  std::string why;  ///< To follow its name, as in "is draining". Empty: it takes jobs again.
+  std::string why;  ///< As in "it is draining". Empty: it takes jobs again.
 };
 BOOST_DESCRIBE_STRUCT(Pause, (), (why))
 
@@ -72,11 +73,17 @@ struct Assignment {
   std::vector<std::string> labels;
   bool ad_hoc = false;
   Json contexts;  ///< github, inputs, vars, needs, strategy, matrix and secrets
+  bool debug = false;
+  std::vector<std::string> gpus;  ///< Of the runner's.
+  bool asked_for_gpus = false;    ///< The policy gave their number, so a container gets them unasked.
+  bool reproduction = false;      ///< Its token only reads, and its workspace is kept.
   Limits limits;
   std::string certificate;  ///< The daemon's, in PEM, if it is its own authority.
   std::string workflow;     ///< The file's text, carried as bytes.
 };
-BOOST_DESCRIBE_STRUCT(Assignment, (), (job, key, token, time, origin, labels, ad_hoc, contexts, limits, certificate))
+BOOST_DESCRIBE_STRUCT(Assignment, (),
+                      (job, key, token, time, origin, labels, ad_hoc, contexts, debug, gpus, asked_for_gpus,
+                       reproduction, limits, certificate))
 
 struct Stop {
   static constexpr std::string_view kType = "stop";

@@ -9,6 +9,8 @@
 #include "weft/base/files.h"
 #include "weft/net/http.h"
 #include "weft/net/loop.h"
+#include "weft/protocol/messages.h"
+#include "weft/runner/machine.h"
 #include "weft/runner/settings.h"
 
 namespace weft::runner {
@@ -18,7 +20,7 @@ struct Options {
   std::string name;
   std::vector<std::string> labels;  ///< MachineLabels are added.
   int slots = 1;
-  std::vector<std::string> gpus;  ///< Devices, to be divided among the slots.
+  Machine machine;
   Path work;
   Settings settings;
 
@@ -60,6 +62,16 @@ class Runner {
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };
+
+struct Reproduced {
+  protocol::Finish finish;
+  Path workspace;
+};
+
+/// Runs one job in this process, which becomes a subreaper, and leaves its workspace. It gives `show` the log as that
+/// grows. `impatience` is asked now and then: 1 cancels the job, and more kills it.
+Reproduced Reproduce(const Options& options, protocol::Assignment assignment,
+                     const std::function<void(std::string_view)>& show, const std::function<int()>& impatience);
 
 /// A runner starts each slot as `weft SLOT_COMMAND`, which must call RunSlot and exit.
 constexpr std::string_view kSlotCommand = "__slot";

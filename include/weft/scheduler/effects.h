@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "weft/scheduler/events.h"
 
-/// What the scheduler asks for.
+/// What the scheduler asks for. What is costly to write out is left for the receiver to ask for, on any thread.
 namespace weft::scheduler {
 
 /// A job of some workflow, with the contexts that it sees.
@@ -16,16 +18,35 @@ struct Frame {
   expr::Context context;
 };
 
+/// One leg of such a job.
+struct LegFrame {
+  std::shared_ptr<const Frame> frame;
+  std::shared_ptr<const matrix::Leg> plan;
+
+  expr::Context Context() const;  ///< With `matrix` and `strategy`.
+};
+
 struct RunRecord {
   model::Run run;
   std::string state;
 };
 
-/// A job's `if` holds: answer with Expanded.
-struct Expand {
+struct JobChange {
+  /// If false, the record has just what model::CopyProgress copies, its state and its runner's token.
+  bool whole = false;
+  model::JobRecord record;
+  std::function<void(model::JobRecord&)> add_state;
+
+  /// The record with its `state`, and if it is whole its `plan`.
+  const model::JobRecord& Complete();
+};
+
+/// A job is to call a workflow: answer with Fetched.
+struct Fetch {
   model::RunId run = 0;
   model::JobId job = 0;
-  Frame frame;
+  std::string identity;  ///< The job's.
+  std::shared_ptr<const Frame> frame;
   std::vector<model::Origin> callers;  ///< The workflows that led here, outermost first, this job's own last.
   Clearance clearance;
 };
@@ -35,11 +56,12 @@ struct Assign {
   model::RunId run = 0;
   model::JobId job = 0;
   int attempt = 1;
-  std::string environment;
-  std::vector<std::string> labels;
   bool ad_hoc = false;
+  bool debug = false;
   Clearance clearance;
-  std::vector<Frame> frames;  ///< The legs that called its workflow, outermost first, and then the leg itself.
+  std::vector<std::string> gpus;
+  bool asked_for_gpus = false;   ///< The policy gave their number, which may be none.
+  std::vector<LegFrame> frames;  ///< The legs that called its workflow, outermost first, and then the leg itself.
 };
 
 struct Stop {
@@ -51,8 +73,8 @@ struct Stop {
 /// The records have to be stored together, and before any Assign or Stop is sent.
 struct Effects {
   std::vector<RunRecord> runs;
-  std::vector<model::JobRecord> jobs;
-  std::vector<Expand> expansions;
+  std::vector<JobChange> jobs;
+  std::vector<Fetch> fetches;
   std::vector<Assign> assignments;
   std::vector<Stop> stops;
 };

@@ -8,6 +8,8 @@
 
 #include "weft/matrix/expansion.h"
 #include "weft/model/run.h"
+#include "weft/scheduler/history.h"
+#include "weft/workflow/policy.h"
 
 /// What the scheduler is told.
 namespace weft::scheduler {
@@ -37,8 +39,10 @@ struct RunSpec {
   model::Selection selection;
   bool transient = false;  ///< Of `weft run`: it cannot go on without the process that started it.
   Clearance clearance;
+  std::vector<workflow::PolicyRule> policy;
+  std::shared_ptr<const History> history;  ///< Not in the JSON. May be null.
 };
-BOOST_DESCRIBE_STRUCT(RunSpec, (), (root, github, vars, group_space, selection, transient, clearance))
+BOOST_DESCRIBE_STRUCT(RunSpec, (), (root, github, vars, group_space, selection, transient, clearance, policy))
 
 struct Submitted {
   model::Run run;
@@ -59,12 +63,12 @@ struct Restored {
   std::vector<SavedRun> runs;
 };
 
-/// The answer to Expand.
-struct Expanded {
+/// The answer to Fetch.
+struct Fetched {
   model::JobId job = 0;
-  std::vector<matrix::Leg> legs;
-  std::vector<Instance> callees;  ///< One for each leg, if the job calls a workflow.
-  std::string fault;              ///< Why there are no legs.
+  workflow::WorkflowPtr workflow;
+  model::Origin origin;
+  std::string fault;  ///< Why there is no workflow.
 };
 
 struct RunnerJoined {
@@ -76,12 +80,19 @@ struct RunnerJoined {
   std::string token;                  ///< The name of the token that it joined with.
   std::string repo;                   ///< If set, it takes this repository's jobs only.
   std::string pause;                  ///< As in RunnerPaused.
+  model::Hardware hardware;
 };
 
 /// It takes no more jobs for now, and finishes those it has.
 struct RunnerPaused {
   std::string name;
-  std::string why;  ///< To follow its name, as in "is draining". Empty: it takes jobs again.
+  std::string why;  ///< As in "it is draining". Empty: it takes jobs again.
+};
+
+/// An admin has taken it out of service, or put it back. That lasts across its restarts.
+struct RunnerDrained {
+  std::string name;
+  bool drained = true;
 };
 
 /// The connection is gone. Its jobs are lost unless it joins again in time.
@@ -107,11 +118,18 @@ struct CancelRun {
   bool force = false;
 };
 
+/// Whatever needs it is then decided as after any cancelled job.
+struct CancelJob {
+  model::JobId job = 0;
+  bool force = false;
+};
+
 /// Whatever needs a job that runs again runs again too.
 struct Rerun {
   model::RunId run = 0;
   bool failed_only = false;
   std::optional<model::JobId> job;
+  bool debug = false;             ///< With ACTIONS_STEP_DEBUG.
   std::optional<SavedRun> saved;  ///< For a run that the scheduler no longer holds.
 };
 
@@ -123,7 +141,7 @@ struct ClockLeapt {
   Duration by;
 };
 
-using Event = std::variant<Submitted, Restored, Expanded, RunnerJoined, RunnerPaused, RunnerLeft, JobFinished,
-                           CancelRun, Rerun, Tick, ClockLeapt>;
+using Event = std::variant<Submitted, Restored, Fetched, RunnerJoined, RunnerPaused, RunnerDrained, RunnerLeft,
+                           JobFinished, CancelRun, CancelJob, Rerun, Tick, ClockLeapt>;
 
 }  // namespace weft::scheduler

@@ -10,6 +10,15 @@
 
 namespace weft::scheduler {
 
+/// Runners that the settings group under a name.
+struct NamedPool {
+  std::string name;
+  std::vector<std::string> labels;   ///< Its runners offer these, and its name.
+  std::vector<std::string> runners;  ///< Globs of their names, the preferred first. Empty: those that have the labels.
+  std::string fallback;              ///< A pool whose runners may take a job that has waited for this one...
+  Duration fallback_after{};         ///< ...for so long.
+};
+
 struct Options {
   model::JobId first_job_id = 1;
   Duration runner_timeout = std::chrono::seconds(60);
@@ -18,6 +27,11 @@ struct Options {
   Duration cancel_timeout = std::chrono::minutes(5);
 
   Duration queue_timeout = std::chrono::hours(24);
+
+  /// A run that gets no slot gains a point of priority in this time.
+  Duration ageing = std::chrono::minutes(10);
+
+  std::vector<NamedPool> pools;
 
   /// Skip a job that no runner could take, where a daemon would wait for one to join.
   bool skip_unserved = false;
@@ -47,13 +61,23 @@ class Scheduler {
   /// A sentence on why a queued job has not started; empty for any other job.
   std::string WhyWaiting(model::JobId job) const;
 
+  /// When an unfinished job or run is likely to end. Nothing without recorded times, or while that hangs on a
+  /// runner that is not there or on a concurrency group.
+  std::optional<Time> ExpectedEndOfJob(model::JobId job, Time now);
+  std::optional<Time> ExpectedEndOfRun(model::RunId run, Time now);
+
   std::vector<model::Runner> Runners() const;
 
  private:
   std::unique_ptr<Machine> machine_;
 };
 
-/// For SavedRun::workflows. REQUIRES: `record.call`.
-model::Origin CalledOrigin(const model::JobRecord& record);
+/// For SavedRun::workflows: the workflow that the job calls, if it has been fetched.
+std::optional<model::Origin> CalledOrigin(const model::JobRecord& record);
+
+expr::Value OutputsOf(const model::JobRecord& record);
+
+/// What a job was, or would be, given to run. Throws kConflict if that is not known yet.
+Assign AssignmentOf(SavedRun saved, model::JobId job);
 
 }  // namespace weft::scheduler

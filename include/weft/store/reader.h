@@ -58,11 +58,18 @@ class Reader {
   Page<model::Job> Jobs(model::RunId run, Window window, bool all_attempts = false) const;
   Page<model::Job> JobsOfCommit(const std::string& repo, const std::string& sha, Window window) const;
 
-  /// Every record that changed after that revision, without `state`.
+  /// Every record that changed after that revision, without `plan` and `state`.
   std::vector<model::JobRecord> ChangedJobs(model::RunId run, int64_t revision) const;
 
-  /// The latest attempts, with `state` and without steps.
+  /// The latest attempts, with `plan` and `state` and without steps.
   std::vector<model::JobRecord> JobRecords(model::RunId run) const;
+
+  /// From the workflow's last few runs.
+  std::vector<model::Sample> Samples(const std::optional<std::string>& repo, const std::string& path) const;
+
+  /// Those runners that have lately failed a job which then passed on another.
+  std::vector<RunnerRecord> RunnersWithSecondOpinions(Time since) const;
+  std::vector<std::string> DrainedRunners() const;
 
   /// The chunk that holds this line.
   std::optional<model::LogChunk> LogChunkAt(model::JobId job, int64_t line) const;

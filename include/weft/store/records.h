@@ -56,6 +56,13 @@ struct StoredArtifact {
   std::string file;
 };
 
+struct RunnerRecord {
+  std::string name;
+  int passed_elsewhere = 0;  ///< Of the jobs that it failed.
+  int jobs = 0;
+};
+BOOST_DESCRIBE_STRUCT(RunnerRecord, (), (name, passed_elsewhere, jobs))
+
 struct StoredToken {
   model::Token token;
   std::string hash;

@@ -24,6 +24,11 @@ class Writer : public Reader {
   /// Leaves what the runner reported as it is.
   void PutJob(const model::JobRecord& record);
 
+  /// Stores just what model::CopyProgress copies, the state and the token.
+  void MoveJob(const model::JobRecord& record);
+
+  void SetDrained(const std::string& runner, bool drained);
+
   /// What a runner reports. Each is harmless to repeat.
   void SetSteps(model::JobId job, const std::vector<model::Step>& steps);
   void AddLogChunk(model::JobId job, const model::LogChunk& chunk);

@@ -72,6 +72,10 @@ expr::Value Conform(const expr::Value& value, const Node& origin);
 
 /// Reads and validates a file whose values hold no expressions, such as settings. An empty file is an empty mapping.
 /// Throws InvalidFile.
-std::unique_ptr<Document> ReadSettingsFile(const std::string& path, const Schema& schema);
+std::unique_ptr<Document> ReadSettings(std::string name, std::string_view bytes, const Schema& schema);
+
+inline std::unique_ptr<Document> ReadSettingsFile(const std::string& path, const Schema& schema) {
+  return ReadSettings(path, ReadYamlBytes(path), schema);
+}
 
 }  // namespace weft::workflow

@@ -41,6 +41,8 @@ std::vector<ArchiveEntry> FilesToUpload(const StepRun& run, const Glob& glob, bo
 
 void SendArtifact(StepRun& run, const Inputs& inputs, const std::string& name, const std::vector<ArchiveEntry>& entries,
                   const char* existing) {
+  if (run.job.assignment.reproduction)
+    return run.Log(fmt::format("'{}' is not uploaded: this job is being reproduced.", name));
   // A secret as short as "1" or "main" is in names by chance.
   if (name.size() >= run.job.reporter.Masked(name).size() + 5)
     inputs.Refuse("name", "holds a secret, which every reader of the run would see");
@@ -134,7 +136,7 @@ void MergeArtifacts(StepRun& run, const Inputs& inputs) {
     names.insert(part.name);
   }
   const std::string name = inputs.Text("name", "merged-artifacts");
-  const bool deletes = inputs.Flag("delete-merged");
+  const bool deletes = inputs.Flag("delete-merged") && !run.job.assignment.reproduction;
   SendArtifact(run, inputs, name,
                FilesToUpload(run, Glob(".", merged.path(), merged.path()), inputs.Flag("include-hidden-files")),
                deletes && names.erase(name) > 0 ? "replace" : "fail");

@@ -66,6 +66,7 @@ std::string Restore(StepRun& run, const Inputs& inputs, const CacheEntry& entry)
 }
 
 void Save(StepRun& run, const CacheEntry& entry) {
+  if (run.job.assignment.reproduction) return run.Log("The cache is not saved: this job is being reproduced.");
   Leniently(run, "saved", [&] {
     const Glob glob(entry.patterns, run.job.folders.workspace, run.Home());
     std::vector<ArchiveEntry> files;

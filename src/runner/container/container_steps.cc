@@ -3,6 +3,7 @@
 
 #include "runner/container/containers.h"
 #include "runner/container/node_mounts.h"
+#include "runner/job_gpus.h"
 #include "weft/base/crypto.h"
 #include "weft/base/text.h"
 
@@ -24,6 +25,7 @@ void AddMachineVariables(const Job& job, Environment& environment) {
 StepProcess Containers::Enter(const StepRun& run, const Words& words, const Path& folder,
                               Environment environment) const {
   AddMachineVariables(job_, environment);
+  AddGpuVariables(job_, job_container_has_gpus_, environment);
   environment["PATH"] = SearchPath(run, environment.contains("PATH") ? environment["PATH"] : container_path_);
   // A signal to the engine's client stays outside, so the step's processes are found inside by a mark.
   const std::string mark = environment["RUNNER_TRACKING_ID"] = Hex(RandomBytes(12));
@@ -77,12 +79,13 @@ void Containers::RunStep(StepRun& run, const ContainerStep& step) {
                        "--workdir", "/github/workspace",
                        "-v",        job_.folders.workspace.native() + ":/github/workspace",
                        "-v",        job_.folders.home.native() + ":/github/home"} +
-                 Membership() + Mounts();
+                 Membership() + Mounts() + WithOwnGpus(job_, engine_->is_podman(), {});
   if (!step.entrypoint.empty()) before = before + Words{"--entrypoint", step.entrypoint};
   RunStepProcess(run, [&](Environment environment) {
     for (const auto& [variable, value] : step.environment) environment[variable] = value;
     environment.insert(step.fallback_environment.begin(), step.fallback_environment.end());
     AddMachineVariables(job_, environment);
+    AddGpuVariables(job_, GetsGpus(job_, {}), environment);
     environment["GITHUB_WORKSPACE"] = "/github/workspace";
     environment["HOME"] = "/github/home";
     // Its first process ignores signals that it has no handler for, so the last resort comes early.

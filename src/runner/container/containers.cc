@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "runner/container/node_mounts.h"
+#include "runner/job_gpus.h"
 #include "runner/step_list.h"
 #include "weft/base/crypto.h"
 #include "weft/base/text.h"
@@ -69,8 +70,8 @@ std::string Containers::Create(const StepRun& run, const expr::Value& spec, cons
   }
   Environment environment = {{"CI", "true"}, {"GITHUB_ACTIONS", "true"}};
   for (const auto& [name, value] : spec["env"].members()) environment[name] = value.text();
-  const std::string output = engine_->Require(
-      engine_->Command(before + SplitWords(spec["options"].text()), environment, Words{ImageOf(spec)} + command), &run);
+  const std::string output =
+      engine_->Require(engine_->Command(before, environment, Words{ImageOf(spec)} + command), &run);
   return output.substr(output.rfind('\n') + 1);
 }
 
@@ -83,7 +84,9 @@ expr::Object Containers::PublishedPorts(const std::string& id) const {
 }
 
 void Containers::StartService(const StepRun& run, const std::string& name, const expr::Value& spec) {
-  Words options = {"--network-alias", name};
+  Words options = SplitWords(spec["options"].text());
+  if (AsksForGpus(options)) options = WithOwnGpus(job_, engine_->is_podman(), options);
+  options = options + Words{"--network-alias", name};
   if (!spec["entrypoint"].text().empty()) options = options + Words{"--entrypoint", spec["entrypoint"].text()};
   const std::string id = services_[name] = Create(run, spec, options, SplitWords(spec["command"].text()));
   // Podman resolves aliases only if its DNS plug-in is installed.
@@ -119,7 +122,10 @@ void Containers::AwaitHealth(const StepRun& run, const std::string& name, const 
 }
 
 void Containers::StartJobContainer(const StepRun& run, const expr::Value& spec) {
-  const Words options = Mounts() + NodeMounts(job_) + Words{"--workdir", job_.folders.root, "--entrypoint", "tail"};
+  const Words own = SplitWords(spec["options"].text());
+  job_container_has_gpus_ = GetsGpus(job_, own);
+  const Words options = Mounts() + NodeMounts(job_) + Words{"--workdir", job_.folders.root, "--entrypoint", "tail"} +
+                        WithOwnGpus(job_, engine_->is_podman(), own);
   const std::string id = Create(run, spec, options, {"-f", "/dev/null"});
   const std::string probe = engine_->Require(engine_->Command({"exec", id, "sh", "-c", "id -u; echo \"$PATH\""}), &run);
   std::string_view lines = probe;

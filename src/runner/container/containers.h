@@ -65,6 +65,7 @@ class Containers {
   std::map<std::string, std::string> services_;
   Words service_hosts_;
   std::string job_container_;
+  bool job_container_has_gpus_ = false;
   std::string container_path_;
   std::map<std::string, Words> node_commands_;
   std::map<std::string, std::string> images_;

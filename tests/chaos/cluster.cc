@@ -1,4 +1,4 @@
-#include "simulation/cluster.h"
+#include "chaos/cluster.h"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 
 namespace weft::scheduler {
 
-void Cluster::AddHost(const std::string& name, std::vector<std::string> labels, int slots) {
-  hosts[name].hello = {.name = name, .labels = std::move(labels), .slots = slots};
+void Cluster::AddHost(const std::string& name, std::vector<std::string> labels, int slots, model::Hardware hardware) {
+  hosts[name].hello = {.name = name, .labels = std::move(labels), .slots = slots, .hardware = std::move(hardware)};
   CrashRunner(hosts[name]);
 }
 
@@ -26,9 +26,9 @@ void Cluster::Deliver(const Effects& effects) {
 
 bool Cluster::Commit() {
   if (pending_.empty()) return false;
-  const Transaction& transaction = pending_.front();
+  Transaction& transaction = pending_.front();
   for (const RunRecord& record : transaction.effects.runs) stored_runs[record.run.id] = record;
-  for (const model::JobRecord& record : transaction.effects.jobs) stored_jobs[record.job.id] = record;
+  for (JobChange& change : transaction.effects.jobs) Apply(change, stored_jobs);
   if (const auto& report = transaction.report; report && report->log)
     stored_lines[report->job].insert(report->log->first_line);
   for (const auto& [link, bytes] : transaction.then_send) {
@@ -52,7 +52,7 @@ void Cluster::Greet(Host& host, const protocol::Hello& hello) {
   host.accepted = host.link;
   host.accepted_session = hello.session;
   host.link->down.push_back(protocol::Encode(protocol::Welcome{}));
-  Handle(RunnerJoined{hello.name, hello.session, hello.labels, hello.slots, hello.holding});
+  Handle(RunnerJoined{hello.name, hello.session, hello.labels, hello.slots, hello.holding, "", "", "", hello.hardware});
 }
 
 bool Cluster::DeliverUp(Host& host) {

@@ -30,7 +30,7 @@ class Cluster : public World {
     std::string accepted_session;
   };
 
-  void AddHost(const std::string& name, std::vector<std::string> labels, int slots);
+  void AddHost(const std::string& name, std::vector<std::string> labels, int slots, model::Hardware hardware);
 
   /// These say whether there was anything to do.
   bool Commit();

@@ -1,4 +1,4 @@
-#include "simulation/workflows.h"
+#include "chaos/workflows.h"
 
 #include <vector>
 
@@ -31,11 +31,25 @@ std::string RandomWorkflow(testing::Dice& dice, const std::string& callee) {
     if (dice.OneIn(3))
       keys.push_back("if: " + dice.Pick({"always()", "failure()", "false", "'!cancelled()'", "fromJSON('')"}));
     if (dice.OneIn(6)) keys.push_back(RandomGroup(dice));
-    if (dice.OneIn(2)) {
+    if (!dice.OneIn(3)) {
       keys.push_back(fmt::format("strategy: {{fail-fast: {}, max-parallel: {}, matrix: {{n: {}}}}}", dice.OneIn(2),
-                                 1 + dice.Below(3), dice.Pick({"[1, 2]", "[1, 1, 2]", "'${{ vars.absent }}'"})));
+                                 1 + dice.Below(3),
+                                 dice.Pick({"[1, 2]", "[1, 1, 2]", "[2, 3]", "'${{ vars.absent }}'"})));
     }
     text += fmt::format("  j{}: {{{}}}\n", job, fmt::join(keys, ", "));
+  }
+  return text;
+}
+
+std::string RandomPolicy(testing::Dice& dice) {
+  std::string text = "jobs:\n";
+  for (int job = 0; job < 4; ++job) {
+    std::vector<std::string> pairings;
+    for (int earlier = 0; earlier < job; ++earlier) {
+      if (!dice.OneIn(3)) pairings.push_back(fmt::format("j{}: [n]", earlier));
+    }
+    text += fmt::format("  '*/j{}': {{needs-leg: {{{}}}, {}}}\n", job, fmt::join(pairings, ", "),
+                        dice.Pick({"", "", "retries: 1", "priority: 1", "gpus: 1", "gpus: 2", "cpus: 1", "cpus: 2"}));
   }
   return text;
 }
