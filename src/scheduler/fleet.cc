@@ -7,8 +7,7 @@ namespace weft::scheduler {
 
 Runner& Fleet::Named(const std::string& name) {
   const auto [entry, added] = runners_.try_emplace(name);
-  if (added)
-    std::tie(entry->second.name, entry->second.number, entry->second.slots) = std::tuple(name, runners_.size(), 0);
+  if (added) static_cast<RunnerJoined&>(entry->second) = {.name = name, .slots = 0};
   return entry->second;
 }
 

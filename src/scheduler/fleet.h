@@ -23,7 +23,6 @@ struct Runner : RunnerJoined {
   Offer offer;
   Kind* kind = nullptr;  // while it takes jobs
   int free_slots = 0;
-  size_t number = 0;
 
   std::string WhyPaused() const { return drained ? "an admin has drained it" : pause; }
 };
@@ -59,7 +58,7 @@ struct Queue {
 struct Kind {
   struct MostFreeFirst {
     bool operator()(const Runner* a, const Runner* b) const {
-      return std::tie(b->free_slots, a->number) < std::tie(a->free_slots, b->number);
+      return std::tie(b->free_slots, a->name) < std::tie(a->free_slots, b->name);
     }
   };
 

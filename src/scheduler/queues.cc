@@ -32,7 +32,7 @@ void Fleet::Settle(Lane& lane, bool queue_had_legs, Time now) {
     lane.starving.unlink();
     lane.boost = 0;
   } else if (!lane.starving.is_linked()) {
-    lane.aged_at = now;
+    lane.starving_since = lane.aged_at = now;
     starving_.push_back(lane);
   }
   if (!lane.legs.empty()) {
@@ -50,12 +50,15 @@ void Fleet::Settle(Lane& lane, bool queue_had_legs, Time now) {
   }
 }
 
+// Each lane is looked at several times in a period, in the order in which they were last looked at.
 void Fleet::Age(Time now) {
-  while (!starving_.empty() && now - starving_.front().aged_at >= options_.ageing) {
+  while (!starving_.empty() && now - starving_.front().aged_at > options_.ageing / 8) {
     Lane& lane = starving_.front();
+    starving_.pop_front();
+    starving_.push_back(lane);
+    lane.aged_at = now;
     Lift(lane);
-    lane.boost += static_cast<int>(std::min<int64_t>((now - lane.aged_at) / options_.ageing, 10'000 - lane.boost));
-    lane.starving.unlink();
+    lane.boost = static_cast<int>(std::min<int64_t>((now - lane.starving_since) / options_.ageing, 10'000));
     Settle(lane, true, now);
   }
 }

@@ -112,6 +112,7 @@ struct Lane {
   Share share;
   int boost = 0;     // from ageing
   int priority = 0;  // its first leg's, with that
+  Time starving_since;
   Time aged_at;
   ListHook starving;      // while it has legs and no slot
   bool numbered = false;  // its legs' `ahead` are right
