@@ -67,5 +67,27 @@ TEST(JsonText, NamesThePlaceAndTheDepthLimit) {
               HasSubstr("128 levels"));
 }
 
+TEST(JsonText, RefusesADeepMemberThatAnotherFollows) {
+  const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+  EXPECT_THAT(ErrorOf([&] { ParseJson(R"({"a":)" + deep + R"(,"b":1})"); }), HasSubstr("128 levels"));
+}
+
+TEST(JsonText, ReadsAWideObjectInOrderWithoutSearchingIt) {
+  std::string text = "{";
+  for (int i = 300'000; i > 0; --i) text += fmt::format(R"("key{}":0,)", i);
+  const Json json = ParseJson(text + R"("key300000":[{},1]})");
+  EXPECT_EQ(json.size(), 300'000);
+  EXPECT_EQ(DumpJson(json.front()), "[{},1]");
+}
+
+TEST(JsonText, GivesAnIntegerOnlyWhereItFits) {
+  for (const char* number : {"1e300", "-1e300", "2147483648", "2147483648.0", "-2147483649"})
+    EXPECT_THAT(ErrorOf([&] { ParseJson(number).get<int>(); }), HasSubstr("is not between")) << number;
+  EXPECT_THROW(ParseJson("-1").get<size_t>(), Error);
+  EXPECT_THROW(ParseJson("9223372036854775808.0").get<int64_t>(), Error);
+  EXPECT_EQ(ParseJson("-2147483648").get<int>(), INT32_MIN);
+  EXPECT_EQ(Json(-5).get<int64_t>(), -5);
+}
+
 }  // namespace
 }  // namespace weft

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +28,9 @@ Json ParseJson(std::string_view text);
 /// The parts of ParseJson, for a reader of the parser's events.
 void CheckJsonDepth(int depth);
 Error JsonError(const Json::exception& error);
+
+/// Throws kInvalid if `json` is a number outside these bounds.
+void CheckJsonRange(const Json& json, int64_t least, uint64_t most);
 
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string DumpJson(const Json& json, int indent = -1);
@@ -75,6 +80,16 @@ struct nlohmann::adl_serializer<T> {
     weft::ForEachField(record, [&](const char* name, auto& field) {
       if (const auto found = json.find(name); found != json.end()) found->get_to(field);
     });
+  }
+};
+
+/// The library would cast any number to any integer type, which wraps or is undefined.
+template <std::integral T>
+requires(sizeof(T) > 1) struct nlohmann::adl_serializer<T> {
+  static void to_json(auto& json, T number) { nlohmann::to_json(json, number); }
+  static void from_json(const weft::Json& json, T& number) {
+    weft::CheckJsonRange(json, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+    nlohmann::from_json(json, number);
   }
 };
 
