@@ -73,12 +73,18 @@ void Masker::FindWrappedBase64(std::string_view text, std::vector<std::pair<size
 std::vector<std::pair<size_t, size_t>> Masker::Spans(std::string_view text) const {
   std::vector<std::pair<size_t, size_t>> spans;
   for (const std::string& form : forms_) {
-    for (size_t from = 0; from < text.size();) {
+    for (size_t from = 0, covered = 0; from < text.size(); from = covered - form.size() + 1) {
       const void* found = memmem(text.data() + from, text.size() - from, form.data(), form.size());
       if (found == nullptr) break;
-      from = static_cast<const char*>(found) - text.data();
-      spans.emplace_back(from, from + form.size());
-      ++from;
+      const size_t start = static_cast<const char*>(found) - text.data();
+      size_t end = start + form.size();
+      // A form that overlaps itself repeats, so its next turn is told from the added bytes alone.
+      if (start < covered) {
+        const std::string_view turn = text.substr(covered, end - covered);
+        while (text.substr(end).starts_with(turn)) end += turn.size();
+      }
+      spans.emplace_back(start, end);
+      covered = end;
     }
   }
   FindWrappedBase64(text, spans);

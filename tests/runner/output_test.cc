@@ -73,6 +73,13 @@ TEST(Masking, CoversEncodingsAndOverlaps) {
     EXPECT_TRUE(masker.Finds(Base64(before + "p@ss \"w<rd\"/1\n"))) << before;
 }
 
+TEST(Masking, FollowsASecretThatRepeatsItselfInOnePass) {
+  Masker masker;
+  masker.Add(std::string(200'000, '-'));
+  masker.Add("ababa");
+  EXPECT_EQ(masker.Apply("<" + std::string(2'000'000, '-') + "> ababababab abab"), "<***> ***b abab");
+}
+
 TEST(Masking, HoldsHoweverTheOutputIsCut) {
   testing::Dice dice(9);
   for (int round = 0; round < 300; ++round) {
