@@ -21,6 +21,24 @@ bool Matches(const Value& pattern, const Value& value) {
                              [&](const auto& member) { return Matches(member.second, value[member.first]); });
 }
 
+// Entries that each touch every leg of a large matrix would otherwise multiply without bound.
+class Budget {
+ public:
+  explicit Budget(const workflow::Node& source) : source_(source) {}
+
+  void Spend(size_t values) {
+    const size_t most = 40 * CurrentLimits().legs;
+    spent_ += values;
+    if (spent_ > most)
+      source_.Fail(
+          fmt::format("this matrix sets or compares more than the limit of {} values (40 times 'max_legs')", most));
+  }
+
+ private:
+  const workflow::Node& source_;
+  size_t spent_ = 0;
+};
+
 // The legs of the axes' product, numbered with the first axis varying slowest.
 class Product {
  public:
@@ -46,7 +64,9 @@ class Product {
   }
 
   // Built axis by axis, so that an entry costs what it matches and not the whole product.
-  std::vector<size_t> Matching(const Value& entry) const {
+  std::vector<size_t> Matching(const Value& entry, Budget& budget) const {
+    constexpr size_t kLooksPerValue = 16;  // looking at a value costs far less than setting one
+    size_t looks = 0;
     std::vector<size_t> numbers(size_ > 0 ? 1 : 0);
     for (const auto& [key, values] : axes_) {
       const Value* pattern = entry.members().Find(key);
@@ -59,7 +79,9 @@ class Product {
         for (const size_t pick : picks) longer.push_back(number * values.items().size() + pick);
       }
       numbers = std::move(longer);
+      looks += values.items().size() + numbers.size();
     }
+    budget.Spend(looks / kLooksPerValue);
     return numbers;
   }
 
@@ -70,30 +92,13 @@ class Product {
   size_t size_ = 0;
 };
 
-// Entries that each touch every leg of a large matrix would otherwise multiply without bound.
-class Budget {
- public:
-  explicit Budget(const workflow::Node& source) : source_(source) {}
-
-  void Spend(size_t values) {
-    const size_t most = 40 * CurrentLimits().legs;
-    spent_ += values;
-    if (spent_ > most)
-      source_.Fail(fmt::format("this matrix sets more than the limit of {} values (40 times 'max_legs')", most));
-  }
-
- private:
-  const workflow::Node& source_;
-  size_t spent_ = 0;
-};
-
 std::vector<Combination> CombineValid(const Value& matrix, Budget budget) {
   const Product product(matrix);
   budget.Spend(product.size() * product.axis_count());
   std::vector<std::optional<expr::Object>> legs(product.size());
   for (size_t number = 0; number < legs.size(); ++number) legs[number] = product.Leg(number);
   for (const Value& entry : matrix["exclude"].items()) {
-    const std::vector<size_t> numbers = product.Matching(entry);
+    const std::vector<size_t> numbers = product.Matching(entry, budget);
     budget.Spend(numbers.size());
     for (const size_t number : numbers) legs[number].reset();
   }
@@ -103,7 +108,7 @@ std::vector<Combination> CombineValid(const Value& matrix, Budget budget) {
     expr::Object on_axes, extras;
     for (const auto& [key, value] : entry.members()) (product.HasAxis(key) ? on_axes : extras).Set(key, value);
     bool matched = false;
-    for (const size_t number : product.Matching(entry)) {
+    for (const size_t number : product.Matching(entry, budget)) {
       budget.Spend(std::max<size_t>(extras.size(), 1));
       if (legs[number]) legs[number]->Merge(extras);
       matched = matched || legs[number];

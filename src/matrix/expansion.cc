@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <set>
 
 #include "weft/base/text.h"
 #include "weft/matrix/legs.h"
@@ -62,9 +63,9 @@ RunsOn EvaluateRunsOn(const workflow::Job& job, const expr::Context& context) {
   const expr::Value& labels = value.kind() == expr::Value::kObject ? value["labels"] : value;
   RunsOn runs_on{.group = value["group"].text()};
   if (labels.kind() == expr::Value::kString) runs_on.labels.push_back(labels.text());
+  std::set<std::string> seen;
   for (const expr::Value& label : labels.items()) {
-    const auto same = [&](const std::string& earlier) { return EqualsIgnoreCase(earlier, label.text()); };
-    if (std::ranges::none_of(runs_on.labels, same)) runs_on.labels.push_back(label.text());
+    if (seen.insert(ToLower(label.text())).second) runs_on.labels.push_back(label.text());
   }
   return runs_on;
 }

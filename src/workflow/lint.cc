@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "weft/base/text.h"
 #include "weft/workflow/evaluate.h"
@@ -23,17 +24,23 @@ bool IsStrangersText(const std::vector<std::string>& path) {
   return IsAmong(path.back(), kFreeText) || IsAmong(path[path.size() - 2] + "." + path.back(), kFreeEnds);
 }
 
+struct KnownNames {
+  std::vector<std::string> spellings;
+  std::unordered_set<std::string> lower_case;
+
+  void Add(const std::string& name) {
+    if (lower_case.insert(ToLower(name)).second) spellings.push_back(name);
+  }
+};
+
 class JobLinter {
  public:
-  JobLinter(const Workflow& workflow, const Job& job, Diagnostics& diagnostics)
-      : workflow_(workflow), job_(job), diagnostics_(diagnostics) {}
+  JobLinter(const Workflow& workflow, const Job& job, const KnownNames& inputs, Diagnostics& diagnostics)
+      : workflow_(workflow), job_(job), inputs_(inputs), diagnostics_(diagnostics) {}
 
   void Run() {
     CheckCondition(job_.condition);
-    for (const size_t need : job_.needs) needs_.push_back(workflow_.jobs[need].id);
-    for (const Node* trigger : {workflow_.dispatch, workflow_.call}) {
-      for (const Entry& input : EntriesOf(Find(trigger, "inputs"))) inputs_.push_back(input.key.text());
-    }
+    for (const size_t need : job_.needs) needs_.Add(workflow_.jobs[need].id);
     CheckSteps(job_.steps);
     ForEachReference(job_.node, [&](const Node& node, const expr::Reference& reference) {
       CheckName(node, reference, "needs", needs_, "this job does not need");
@@ -58,7 +65,7 @@ class JobLinter {
 
   void CheckSteps(const std::vector<Step>& steps) {
     for (const Step& step : steps) {
-      if (!step.id.empty()) step_ids_.push_back(step.id);
+      if (!step.id.empty()) step_ids_.Add(step.id);
       CheckCondition(step.condition);
       CheckSteps(step.parallel);
       const bool runs_script = EqualsIgnoreCase(step.uses.repository, "actions/github-script");
@@ -75,28 +82,33 @@ class JobLinter {
         reference.offset));
   }
 
-  void CheckName(const Node& node, const expr::Reference& reference, std::string_view context,
-                 const std::vector<std::string>& known, std::string_view complaint) {
+  void CheckName(const Node& node, const expr::Reference& reference, std::string_view context, const KnownNames& known,
+                 std::string_view complaint) {
     const std::vector<std::string>& path = reference.path;
     if (path.size() < 2 || !EqualsIgnoreCase(path[0], context) || path[1] == "*") return;
-    if (!diagnostics_.wants_warnings() || IsAmong(path[1], known)) return;
+    if (!diagnostics_.wants_warnings() || known.lower_case.contains(ToLower(path[1]))) return;
     diagnostics_.Add(node.Warning(fmt::format("{}.{} is always empty: {} '{}'{}", context, path[1], complaint, path[1],
-                                              DidYouMean(path[1], known)),
+                                              DidYouMean(path[1], known.spellings)),
                                   reference.offset));
   }
 
   const Workflow& workflow_;
   const Job& job_;
+  const KnownNames& inputs_;
   Diagnostics& diagnostics_;
-  std::vector<std::string> needs_, step_ids_, inputs_;
+  KnownNames needs_, step_ids_;
 };
 
 }  // namespace
 
 void Lint(const Workflow& workflow, Diagnostics& diagnostics) {
+  KnownNames inputs;
+  for (const Node* trigger : {workflow.dispatch, workflow.call}) {
+    for (const Entry& input : EntriesOf(Find(trigger, "inputs"))) inputs.Add(input.key.text());
+  }
   for (const Job& job : workflow.jobs) {
     if (!diagnostics.wants_warnings()) return;
-    JobLinter(workflow, job, diagnostics).Run();
+    JobLinter(workflow, job, inputs, diagnostics).Run();
     for (Diagnostic& warning : FindUnhonouredKeys(workflow, job)) diagnostics.Add(std::move(warning));
   }
 }

@@ -2,6 +2,7 @@
 
 #include "support/dice.h"
 #include "support/errors.h"
+#include "weft/base/limits.h"
 #include "weft/matrix/expansion.h"
 #include "weft/matrix/plan.h"
 
@@ -35,6 +36,23 @@ TEST(Matrices, ExcludeBeforeTheyInclude) {
       " include: [{opt: 2}, {cc: clang, opt: 3}, {note: late, cc: icc}]}";
   EXPECT_THAT(Names(matrix), ElementsAre("j (gcc, nv, 1)", "j (gcc, amd, 2)", "j (clang, nv, 1)", "j (icc, late)"));
   EXPECT_EQ(DumpJson(Plan(*OneJob(matrix))[0].legs[2].matrix), R"({"cc":"clang","gpu":{"vendor":"nv","n":1},"opt":3})");
+}
+
+TEST(Matrices, PayForEntriesThatMatchNothing) {
+  const Limits usual = CurrentLimits();
+  SetLimits({.legs = 200});
+  std::string values, entries;
+  for (int i = 0; i < 200; ++i) values += fmt::format("{},", i);
+  for (int i = 0; i < 1000; ++i) entries += "{a: none},";
+  EXPECT_THAT(ErrorOf([&] { Names("{a: [" + values + "], exclude: [" + entries + "]}"); }),
+              HasSubstr("compares more than the limit of 8000 values"));
+  SetLimits(usual);
+}
+
+TEST(Matrices, KeepEachOfManyLabelsOnce) {
+  std::string labels;
+  for (int i = 0; i < 20'000; ++i) labels += fmt::format("label{},", i);
+  EXPECT_EQ(Plan(*OneJob("{a: [1]}", "runs-on: [" + labels + "LABEL7]"))[0].legs[0].runs_on->size(), 20'000);
 }
 
 TEST(Matrices, NameLegsAsGitHubDoes) {
