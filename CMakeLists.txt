@@ -15,6 +15,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
+include(cmake/sanitizers.cmake)
 
 # A module uses only those above it: see docs/architecture.md.
 weft_module(base PUBLIC Boost::headers fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog

@@ -17,7 +17,12 @@ function(weft_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE weft_test_support GTest::gmock_main ${ARGN})
-  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}/ DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+  set(properties TIMEOUT 120)
+  if(WEFT_SANITIZE STREQUAL "address" AND name STREQUAL "git")
+    # The suppressions name libgit2's functions, which only the slow unwinder gets to.
+    list(APPEND properties ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::fast_unwind_on_malloc=0)
+  endif()
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}/ DISCOVERY_MODE PRE_TEST PROPERTIES ${properties})
 endfunction()
 
 foreach(module base expr workflow matrix scheduler store git net protocol runner insight simulation)
@@ -36,3 +41,23 @@ add_dependencies(e2e_tests weft)
 add_executable(scheduler_bench EXCLUDE_FROM_ALL bench/scheduler_bench.cc)
 target_link_libraries(scheduler_bench PRIVATE weft_simulation)
 target_compile_options(scheduler_bench PRIVATE -O2)
+
+if(WEFT_SANITIZE STREQUAL "address")
+  target_sources(weft PRIVATE sanitizers/leave.cc)
+  target_link_options(weft PRIVATE LINKER:--wrap=_Exit)
+endif()
+
+# weft_fuzzer(NAME libraries...) makes the program NAME_fuzzer from tests/fuzz/NAME.cc. Other builds never compile it,
+# and know of it only for the lint's sake.
+function(weft_fuzzer name)
+  add_executable(${name}_fuzzer EXCLUDE_FROM_ALL fuzz/${name}.cc)
+  target_include_directories(${name}_fuzzer PRIVATE . ../src)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  set_target_properties(${name}_fuzzer PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+weft_fuzzer(commands weft_runner)
+weft_fuzzer(expression weft_expr)
+weft_fuzzer(protocol weft_runner)
+weft_fuzzer(workflow weft_matrix)

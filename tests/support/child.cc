@@ -8,6 +8,8 @@
 #include <csignal>
 #include <thread>
 
+#include <gtest/gtest.h>
+
 #include "weft/base/error.h"
 #include "weft/base/text.h"
 
@@ -63,6 +65,11 @@ Child::Child(const Command& command) {
 Child::~Child() {
   Signal(SIGKILL);
   if (pid_ > 0) waitpid(pid_, nullptr, 0);
+  // A slot in a sandbox has neither the sanitizers' options nor their folder, so it reports to its runner's stderr.
+  const std::string errors = err();
+  for (const char* mark : {"Sanitizer", ": runtime error: ", ": Assertion '"}) {
+    EXPECT_EQ(errors.find(mark), std::string::npos) << errors;
+  }
 }
 
 void Child::Signal(int signal) const {

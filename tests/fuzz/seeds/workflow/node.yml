@@ -1,0 +1,1 @@
+runs: {using: node20, pre: a.js, main: b.js, post: c.js, post-if: success()}
