@@ -25,7 +25,8 @@ jobs:
   std::string Kept(int runs) const {
     std::string kept;
     for (int id = 1; id <= runs; ++id) {
-      kept += Request("GET", fmt::format("/jobs/{}/log", id)).status == 410 ? "-" : "L";
+      // No lines, since a log that expires while it is sent cuts the reply short.
+      kept += Request("GET", fmt::format("/jobs/{}/log?tail=0", id)).status == 410 ? "-" : "L";
       kept += Get(fmt::format("/runs/{}/artifacts", id))["total_count"] == 0 ? "- " : "A ";
     }
     return kept;
