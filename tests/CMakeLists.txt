@@ -12,12 +12,17 @@ target_include_directories(weft_test_support PUBLIC . ../src)
 target_link_libraries(weft_test_support PUBLIC weft_base GTest::gmock GTest::gtest)
 target_compile_definitions(weft_test_support PUBLIC WEFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+set(timeout 120)
+if(WEFT_SANITIZE)
+  set(timeout 600)
+endif()
+
 # weft_tests(NAME libraries...) makes the program NAME_tests from tests/NAME.
 function(weft_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE weft_test_support GTest::gmock_main ${ARGN})
-  set(properties TIMEOUT 120)
+  set(properties TIMEOUT ${timeout})
   if(WEFT_SANITIZE STREQUAL "address" AND name STREQUAL "git")
     # The suppressions name libgit2's functions, which only the slow unwinder gets to.
     list(APPEND properties ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::fast_unwind_on_malloc=0)
@@ -45,6 +50,12 @@ target_compile_options(scheduler_bench PRIVATE -O2)
 if(WEFT_SANITIZE STREQUAL "address")
   target_sources(weft PRIVATE sanitizers/leave.cc)
   target_link_options(weft PRIVATE LINKER:--wrap=_Exit)
+elseif(WEFT_SANITIZE STREQUAL "thread")
+  foreach(program weft store_tests)
+    target_sources(${program} PRIVATE sanitizers/exceptions.cc)
+    target_link_options(${program} PRIVATE
+                        LINKER:--wrap=__cxa_end_catch,--wrap=_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv)
+  endforeach()
 endif()
 
 # weft_fuzzer(NAME libraries...) makes the program NAME_fuzzer from tests/fuzz/NAME.cc. Other builds never compile it,
