@@ -29,6 +29,9 @@ container_mounts: []
 before_job: ""
 after_job: ""
 
+# Files and folders to hide from jobs, such as a daemon's --data or its backups. Jobs then have no sudo or containers.
+hide: []
+
 # What jobs under --sandbox see besides the system's folders. They are read-only unless they end in `:rw`.
 # Example: [/datasets, "/var/cache/ccache:rw"]
 sandbox_mounts: []

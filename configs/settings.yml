@@ -61,5 +61,6 @@ artifact_days: 90   # a step's `retention-days` may shorten it
 artifacts_gb: 500
 cache_idle_days: 7
 cache_gb: 10        # for each repository
+mirror_idle_days: 14  # for actions, submodules and other repositories that are not registered
 audit_days: 400
 sweep_seconds: 3600  # how often these are applied

@@ -22,8 +22,9 @@ net::Response AddToken(Call& call) {
 }
 
 net::Response RevokeToken(Call& call) {
-  call.engine.Revoke(call.captures.at(0));
-  return {.status = 204};
+  const model::Token revoked = call.engine.Revoke(call.captures.at(0));
+  call.about = revoked.name;
+  return JsonReply(revoked);
 }
 
 net::Response ListAudit(Call& call) {

@@ -60,8 +60,7 @@ Routes VariableRoutes(const char* kind, bool secret) {
   };
   const auto set = [addressed](Call& call) {
     store::Variable variable = addressed(call);
-    // A parser's complaint would quote the secret.
-    const Json body = Json::parse(call.request.body, nullptr, false);
+    const Json body = ParseJson(call.request.body);
     if (!body.contains("value") || !body["value"].is_string())
       throw Error(Error::kInvalid, R"(the body must be {{"value": "..."}})");
     variable.value = body["value"];
@@ -82,7 +81,7 @@ Routes VariableRoutes(const char* kind, bool secret) {
 
 Routes RepositoryRoutes() {
   Routes routes = ForUsers({KeepingToRepo({"GET", "/api/v1/repos", ListRepositories})});
-  routes.push_back({"POST", "/api/v1/repos", AddRepository, Route::kSlow, Route::kText});
+  routes.push_back({"POST", "/api/v1/repos", AddRepository, Route::kRemote, Route::kText});
   for (const Routes& more : {VariableRoutes("secrets", true), VariableRoutes("variables", false)}) {
     routes.insert(routes.end(), more.begin(), more.end());
   }

@@ -11,9 +11,10 @@ namespace weft::api {
 struct Route {
   // Where the handler runs.
   enum Lane {
-    kLoop,   // it reads a row or two
-    kQuery,  // it reads a lot, and few of these should run at once
-    kSlow,   // it waits for a remote or a commit
+    kLoop,    // it reads a row or two
+    kQuery,   // it reads a lot, and few of these should run at once
+    kSlow,    // it waits for a commit
+    kRemote,  // it may wait for another machine, which must not hold up the rest
   };
   enum Body { kNoBody, kText, kWorkflow, kFile };
 

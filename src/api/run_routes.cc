@@ -163,7 +163,7 @@ Routes RunRoutes(RunCache& cache) {
   return ForUsers({
       {"GET", "/api/v1/runs/*", [&cache](Call& call) { return cache.Get(call); }, Route::kLoop, Route::kNoBody,
        Route::kRunEnd},
-      KeepingToRepo({"POST", "/api/v1/runs", SubmitRun, Route::kSlow, Route::kWorkflow}),
+      KeepingToRepo({"POST", "/api/v1/runs", SubmitRun, Route::kRemote, Route::kWorkflow}),
       KeepingToRepo({"GET", "/api/v1/runs", ListRuns}),
       {"GET", "/api/v1/runs/*/changes", ListChanges, Route::kQuery, Route::kNoBody, Route::kRun},
       {"POST", "/api/v1/runs/*/cancel", CancelRun, Route::kSlow, Route::kText},

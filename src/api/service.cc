@@ -145,7 +145,7 @@ struct Service::Impl {
     }
     if (visit->route.body == Route::kFile) {
       visit->call.Grant();  // no gigabytes are taken from a job that has ended
-      engine.store().CheckWritable();
+      engine.store().CheckHasRoom();
       const Path& file = visit->call.upload.emplace(engine.store().ScratchFolder()).path();
       return exchange.ReadBodyToFile(file, {settings.max_upload_bytes, "max_upload_gb"}, serve);
     }
@@ -169,7 +169,10 @@ struct Service::Impl {
   template <typename Task>
   void OnLane(const Visit& visit, Task task) {
     if (visit.route.lane == Route::kLoop) return task();
-    (visit.route.lane == Route::kQuery ? queries : slow_work).Post(std::move(task));
+    (visit.route.lane == Route::kQuery  ? queries
+     : visit.route.lane == Route::kSlow ? slow_work
+                                        : remote_work)
+        .Post(std::move(task));
   }
 
   net::Loop& loop;
@@ -183,6 +186,7 @@ struct Service::Impl {
   std::unique_ptr<net::Server> inner_server;
   Workers queries{4};
   Workers slow_work{256};
+  Workers remote_work{2048};
 };
 
 Service::Service(net::Loop& loop, engine::Engine& engine, const Listening& listening)

@@ -17,7 +17,7 @@ constexpr std::string_view kPartPrefix = "part-";
 
 std::string PartFile(const std::string& name) { return std::string(kPartPrefix) + Hex(name); }
 
-Path UploadsFolder(const Call& call) { return call.engine.store().ScratchFolder() / "uploads"; }
+Path UploadsFolder(const Call& call) { return call.engine.store().folder() / "uploads"; }
 
 void RemoveAbandonedUploads(const Call& call) {
   std::error_code gone;
@@ -61,7 +61,8 @@ void StagedUpload::RefuseAsTooLarge() const {
 
 void StagedUpload::Join(const std::vector<std::string>& names) const {
   const Path whole = folder_ / "whole";
-  if (names.size() == 1) return fs::rename(folder_ / PartFile(names[0]), whole);
+  fs::remove(whole);  // it may be a stored file by now, under another name
+  if (names.size() == 1) return fs::create_hard_link(folder_ / PartFile(names[0]), whole);
   const Descriptor target = OpenFile(whole, O_WRONLY | O_CREAT | O_TRUNC);
   int64_t size = 0;
   for (const std::string& name : names) {
@@ -84,11 +85,17 @@ void StagedUpload::JoinAll() const {
   Join(names);
 }
 
-void StagedUpload::Finish(const std::function<void(const Path&)>& keep) const {
+int64_t StagedUpload::Finish(const std::function<int64_t(const Path&)>& keep) const {
+  if (fs::exists(folder_ / "result")) return ParseJson(ReadFile(folder_ / "result"));
+  if (!fs::exists(folder_ / "whole")) throw Error(Error::kInvalid, "the upload has no content");
   const ScratchPath taken(call_.engine.store().ScratchFolder());
-  fs::rename(folder_, taken.path());
-  if (!fs::exists(taken.path() / "whole")) throw Error(Error::kInvalid, "the upload has no content");
-  keep(taken.path() / "whole");
+  fs::create_hard_link(folder_ / "whole", taken.path());
+  const int64_t id = keep(taken.path());
+  WritePrivateFile(folder_ / "result", std::to_string(id));
+  for (const Path& file : std::vector<Path>(fs::directory_iterator(folder_), {})) {
+    if (file.filename() != "result" && file.filename() != "details") RemoveTree(file);
+  }
+  return id;
 }
 
 }  // namespace weft::api

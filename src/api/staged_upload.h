@@ -7,7 +7,7 @@
 
 namespace weft::api {
 
-// A file that one of GitHub's clients sends in parts, over several requests. It is kept in the scratch folder.
+// A file that one of GitHub's clients sends in parts, over several requests. It outlasts a restart.
 class StagedUpload {
  public:
   // Begins one, and returns its id. The same job and subject give the same id, so that a later request can name
@@ -27,8 +27,8 @@ class StagedUpload {
   void Join(const std::vector<std::string>& names) const;
   void JoinAll() const;
 
-  // Hands the whole to `keep`, and ends the upload.
-  void Finish(const std::function<void(const Path&)>& keep) const;
+  // Hands the whole to `keep`, and returns the id that it gives. A repeat returns the same.
+  int64_t Finish(const std::function<int64_t(const Path&)>& keep) const;
 
  private:
   [[noreturn]] void RefuseAsTooLarge() const;

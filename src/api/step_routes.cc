@@ -66,8 +66,8 @@ net::Response ReadCache(Call& call) {
 
 Routes StepRoutes() {
   Routes routes = {
-      OnlyReading({"POST", "/source", ServeSource, Route::kSlow, Route::kText}),
-      OnlyReading({"POST", "/pin", PinSource, Route::kSlow, Route::kText}),
+      OnlyReading({"POST", "/source", ServeSource, Route::kRemote, Route::kText}),
+      OnlyReading({"POST", "/pin", PinSource, Route::kRemote, Route::kText}),
       {"GET", "/artifacts", ListOwnArtifacts},
       {"POST", "/artifacts", AddArtifact, Route::kSlow, Route::kFile},
       {"DELETE", "/artifacts", RemoveArtifact, Route::kSlow},

@@ -1,8 +1,6 @@
 // The services that @actions/cache and @actions/artifact speak to: GitHub's Twirp calls, the part of Azure's blob
 // protocol that carries their bytes, and the older REST form of the cache.
-#include <sstream>
-
-#include <boost/property_tree/xml_parser.hpp>
+#include <re2/re2.h>
 
 #include "api/routes.h"
 #include "api/staged_upload.h"
@@ -39,11 +37,11 @@ net::Response PutBlob(Call& call) {
   const StagedUpload upload(call, call.Id());
   const std::string operation = call.Text("comp");
   if (operation == "blocklist") {
-    std::istringstream xml(ReadFile(call.upload->path(), 16 << 20));
-    boost::property_tree::ptree list;
-    boost::property_tree::read_xml(xml, list);
+    static const RE2 kBlock("<(?:Latest|Committed|Uncommitted)>([^<]*)<");
+    const std::string xml = ReadFile(call.upload->path(), 16 << 20);
+    re2::StringPiece rest(xml);
     std::vector<std::string> blocks;
-    for (const auto& [element, block] : list.get_child("BlockList")) blocks.push_back(block.data());
+    for (std::string block; RE2::FindAndConsume(&rest, kBlock, &block);) blocks.push_back(block);
     upload.Join(blocks);
   } else {
     upload.AddPart(call.Text("blockid"));
@@ -62,10 +60,9 @@ int64_t BeginCache(Call& call) {
 
 int64_t KeepCache(Call& call, const StagedUpload& upload) {
   const Json subject = upload.Details();
-  int64_t id = 0;
-  upload.Finish(
-      [&](const Path& file) { id = call.engine.caches().Add(call.Grant(), subject["key"], subject["version"], file); });
-  return id;
+  return upload.Finish([&](const Path& file) {
+    return call.engine.caches().Add(call.Grant(), subject["key"], subject["version"], file);
+  });
 }
 
 Json CreateCacheEntry(Call& call) {
@@ -127,11 +124,10 @@ Json CreateArtifact(Call& call) {
 
 Json FinalizeArtifact(Call& call) {
   const std::string name = call.Body<ToolkitRequest>().name;
-  int64_t id = 0;
   const StagedUpload upload(call, StagedUpload::IdOf(name));
   const auto expires_at = upload.Details().get<std::optional<Time>>();
-  upload.Finish([&](const Path& file) {
-    id = call.engine.artifacts().Add(call.Grant(), name, file, engine::Existing::kFail, expires_at).id;
+  const int64_t id = upload.Finish([&](const Path& file) {
+    return call.engine.artifacts().Add(call.Grant(), name, file, engine::Existing::kFail, expires_at).id;
   });
   return {{"ok", true}, {"artifact_id", std::to_string(id)}};
 }

@@ -5,6 +5,9 @@
 namespace weft {
 namespace {
 
+// A record may hold a user's deepest JSON, within the deepest YAML, within members of its own.
+constexpr int kDeepestRecord = 512;
+
 // The library's own builder searches an ordered object for each new key, and copies its members recursively as it
 // grows, before their depth can be checked.
 class JsonBuilder final : public Json::json_sax_t {
@@ -53,7 +56,7 @@ class JsonBuilder final : public Json::json_sax_t {
   };
 
   bool Open() {
-    CheckJsonDepth(static_cast<int>(open_.size()));
+    CheckJsonDepth(static_cast<int>(open_.size()), kDeepestRecord);
     open_.emplace_back();
     return true;
   }
@@ -74,9 +77,8 @@ class JsonBuilder final : public Json::json_sax_t {
 
 }  // namespace
 
-void CheckJsonDepth(int depth) {
-  constexpr int kMaxJsonDepth = 128;
-  if (depth > kMaxJsonDepth) throw Error(Error::kInvalid, "JSON is nested past the limit of {} levels", kMaxJsonDepth);
+void CheckJsonDepth(int depth, int most) {
+  if (depth > most) throw Error(Error::kInvalid, "JSON is nested past the limit of {} levels", most);
 }
 
 Error JsonError(const Json::exception& error) {

@@ -23,8 +23,12 @@ int AddToken(const TokenFlags& flags) {
 }
 
 int RevokeToken(const TokenFlags& flags) {
-  Connection::To(flags.target).Send({.method = "DELETE", .target = "/tokens/" + net::EncodeComponent(flags.name)});
-  flags.target.json ? PrintJson({{"name", flags.name}}) : Out().Say(fmt::format("Revoked the token '{}'", flags.name));
+  const Json revoked =
+      ParseJson(Connection::To(flags.target)
+                    .Send({.method = "DELETE", .target = "/tokens/" + net::EncodeComponent(flags.name)})
+                    .body);
+  flags.target.json ? PrintJson(revoked)
+                    : Out().Say(fmt::format("Revoked the token '{}'", revoked.at("name").get<std::string>()));
   return kFine;
 }
 
@@ -51,6 +55,8 @@ int CopyFolder(const CopyFlags& flags, bool restores) {
   const Path data = flags.data.empty() ? DaemonFolder() : Path(flags.data);
   const Path to = restores ? data : Path(flags.backup);
   const store::CopySummary copied = engine::CopyDataFolder(restores ? Path(flags.backup) : data, to);
+  if (restores)
+    Err().Say("Tokens that were revoked after this backup work again: check `weft token list`.", Colour::kYellow);
   if (copied.missing_files > 0) {
     Err().Say(fmt::format("Left out, because their files were gone: {} of the artifacts and cache entries.",
                           copied.missing_files),
@@ -93,7 +99,7 @@ void AddAdminCommands(Commands& commands) {
   AddTargetFlags(list, target, false);
 
   auto [revoke, revoked] = commands.Add<TokenFlags>("revoke", "End one at once", RevokeToken, group);
-  revoke.add_option("NAME", revoked.name, "Its name")->required();
+  revoke.add_option("NAME", revoked.name, "Its name, or its value")->required();
   AddTargetFlags(revoke, revoked.target, false);
 
   auto [audit, wanted] = commands.Add<AuditFlags>("audit", "List who did what, newest first", ShowAudit);

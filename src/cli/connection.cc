@@ -60,7 +60,8 @@ Connection Connection::To(const Target& target) {
   const Path folder = target.data.empty() ? LocalFolder() : Path(target.data);
   if (!std::filesystem::exists(folder / "admin.token"))
     throw Error(Error::kNotFound, "{} holds no results yet", folder.string());
-  if (target.reads_only && TryLockFolder(folder)) return Connection(LocalService::Start({.data = folder}).endpoint());
+  if (target.reads_only && TryLockFolder(folder))
+    return Connection(LocalService::Start({.data = folder, .sweeps = false, .only_reads = true}).endpoint());
   return Connection({ReadWord(folder / "url"), ReadWord(folder / "admin.token"), ReadWord(folder / "pin")});
 }
 

@@ -105,10 +105,19 @@ int ShowStatus(const StatusFlags& flags) {
 struct LogsFlags {
   Target target;
   model::JobId job = 0;
-  std::string step, tail;
+  std::optional<int64_t> step, tail;
   bool follow = false;
   bool timestamps = false;
 };
+
+// Known beforehand, so that following can go on from wherever it is cut off.
+int64_t FirstLine(Connection& daemon, const LogsFlags& flags) {
+  const model::Job job = daemon.Get(fmt::format("/jobs/{}", flags.job));
+  const auto step = std::ranges::find(job.steps, flags.step.value_or(0), &model::Step::number);
+  const auto [first, end] =
+      step != job.steps.end() ? std::pair(step->first_line, step->end_line) : std::pair(int64_t{0}, job.log_lines);
+  return std::max(first, end - flags.tail.value_or(end));
+}
 
 int ShowLogs(const LogsFlags& flags) {
   Connection daemon = Connection::To(flags.target);
@@ -116,25 +125,26 @@ int ShowLogs(const LogsFlags& flags) {
   const auto show = [&](std::string_view lines) {
     flags.target.json ? void(all += lines) : Out().Write(ShowLog(Out(), lines));
   };
-  const net::Fields query = {{"step", flags.step}, {"timestamps", flags.timestamps ? "true" : "false"}};
+  const net::Fields query = {{"step", flags.step ? std::to_string(*flags.step) : ""},
+                             {"timestamps", flags.timestamps ? "true" : "false"}};
   const auto with = [&](const net::Fields& more) {
     net::Fields both = query;
     both.insert(both.end(), more.begin(), more.end());
     return both;
   };
-  LogPosition position = StreamLog(daemon, flags.job, with({{"tail", flags.tail}}), show);
-  while (flags.follow && !position.ended) {
-    const auto show_and_count = [&](std::string_view lines) {
-      position.line += std::ranges::count(lines, '\n');
-      show(lines);
-    };
-    ThroughOutages(
-        [&] {
-          position = StreamLog(daemon, flags.job, with({{"from", std::to_string(position.line)}, {"wait", "30"}}),
-                               show_and_count);
-        },
-        [](std::string_view notice) { Err().Write(notice); });
-  }
+  LogPosition position =
+      flags.follow
+          ? LogPosition{FirstLine(daemon, flags)}
+          : StreamLog(daemon, flags.job, with({{"tail", flags.tail ? std::to_string(*flags.tail) : ""}}), show);
+  const auto show_and_count = [&](std::string_view lines) {
+    position.line += std::ranges::count(lines, '\n');
+    show(lines);
+  };
+  const auto read_on = [&] {
+    position =
+        StreamLog(daemon, flags.job, with({{"from", std::to_string(position.line)}, {"wait", "30"}}), show_and_count);
+  };
+  while (flags.follow && !position.ended) ThroughOutages(read_on, [](std::string_view notice) { Err().Write(notice); });
   if (flags.target.json) PrintJson({{"job_id", flags.job}, {"log", all}});
   if (position.line == 0 && !flags.target.json) {
     const model::Job job = daemon.Get(fmt::format("/jobs/{}", flags.job));

@@ -100,6 +100,7 @@ int RunHere(const RunFlags& flags) {
   runner::Options runner = flags.local.RunnerOptions();
   runner.labels = flags.labels;
   runner.slots = flags.slots > 0 ? flags.slots : static_cast<int>(std::ceil(runner.machine.hardware.cpus));
+  options.sweeps = flags.data.empty() || !flags.config.empty();
   const Path data = options.data = ChooseDataFolder(flags.data);
   LocalService& service = LocalService::Start(std::move(options), runner);
 

@@ -25,6 +25,11 @@ constexpr const char* kAboutSandbox = "Show each job only the system's folders, 
   std::_Exit(error ? kNotDone : kFine);
 }
 
+// Unlike a pipe, which has been read and is gone.
+bool CanBeHidden(const Path& path) {
+  return std::filesystem::is_directory(path) || std::filesystem::is_regular_file(path);
+}
+
 struct ServeFlags {
   std::string data, config, runner_config;
   ListenFlags listen;
@@ -49,13 +54,12 @@ int Serve(const ServeFlags& flags) {
   prctl(PR_SET_DUMPABLE, 0);  // its memory holds every secret
   const Path data = flags.data.empty() ? DaemonFolder() : Path(flags.data);
   runner::Options built_in{
-      .name = HostName(),
+      .name = HostName() + "-built-in",
       .labels = flags.labels,
       .slots = flags.slots,
       .settings = flags.runner_config.empty() ? runner::Settings() : runner::ReadSettings(flags.runner_config),
       .confine_hosted_jobs = true,
       .sandbox = flags.sandbox,
-      .hidden = flags.trust_jobs ? std::vector<Path>() : std::vector{data},
       .on_stopped = Leave};
   net::Loop loop;
   std::unique_ptr<runner::Runner> runner;
@@ -71,6 +75,9 @@ int Serve(const ServeFlags& flags) {
     if (!std::exchange(announced, true)) Out().Write(fmt::format("listening on {}\n", service.url()));
   };
   if (flags.slots > 0) {
+    for (const Path& path : {data, Path(flags.listen.key), Path(flags.config)}) {
+      if (!flags.trust_jobs && CanBeHidden(path)) built_in.hidden.push_back(path);
+    }
     built_in.on_joined = announce;
     built_in.machine = runner::DetectMachine(flags.gpus);
     std::ranges::move(built_in.machine.Labels(), std::back_inserter(built_in.labels));
@@ -101,8 +108,7 @@ int Work(const RunnerFlags& flags) {
   if (!flags.config.empty()) options.settings = runner::ReadSettings(flags.config);
   options.daemon = FindDaemon("runner.token", flags.token_file.empty() ? "" : ReadToken(flags.token_file));
   for (const Path& path : {DaemonFolder(), Path(flags.token_file)}) {
-    const bool lasts = std::filesystem::is_directory(path) || std::filesystem::is_regular_file(path);  // unlike a pipe
-    if (!flags.trust_jobs && lasts) options.hidden.push_back(path);
+    if (!flags.trust_jobs && CanBeHidden(path)) options.hidden.push_back(path);
   }
   options.work = flags.work.empty() ? CacheHome() / "runners" / net::EncodeComponent(options.name) : Path(flags.work);
   options.machine = runner::DetectMachine(flags.gpus);

@@ -1,11 +1,20 @@
 #include "weft/engine/audit.h"
 
+#include <re2/re2.h>
+
 #include "weft/base/unicode.h"
 
 namespace weft::engine {
 namespace {
 
-std::string AuditText(std::string_view text) { return SafeName(FirstCharacters(text, 500)); }
+// People type a token or a NAME=VALUE where a name belongs, and an input may be private.
+std::string AuditText(std::string_view given) {
+  std::string text(FirstCharacters(given, 500));
+  static const RE2 kToken("(weft_[a-z]+_)[0-9a-f]{16,}"), kInput(R"(([?&]input\.[^=&]*=)[^&]*)"),
+      kPair(R"((/secrets/\w*)[^\w?].*)");
+  for (const RE2* pattern : {&kToken, &kInput, &kPair}) RE2::GlobalReplace(&text, *pattern, "\\1***");
+  return SafeName(text);
+}
 
 }  // namespace
 

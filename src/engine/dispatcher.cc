@@ -39,7 +39,7 @@ void Dispatcher::Restore() {
     try {
       scheduler::SavedRun run = saved.Load(id);
       // What the backup knows as queued may have run since.
-      if (engine_.keys().instance_is_new()) {
+      if (engine_.keys().instance_is_new() && !engine_.options().only_reads) {
         orphans.push_back({id, "The daemon was restored from a backup that was made during this run.", true});
       } else if (run.spec.transient) {
         orphans.push_back({id, "The process that ran it was stopped.", true});
@@ -49,7 +49,7 @@ void Dispatcher::Restore() {
       restored.runs.push_back(std::move(run));
     } catch (const Error& error) {
       if (error.kind() == Error::kSystem || error.kind() == Error::kFull) throw;
-      if (!standalone_) Abandon(id, error);
+      if (!standalone_) Abandon(id, error.what());
     }
   }
   for (const std::string& name : engine_.store().Read().DrainedRunners()) Handle(scheduler::RunnerDrained{name});
@@ -58,8 +58,8 @@ void Dispatcher::Restore() {
 }
 
 // A workflow that was read once may be past a limit that has been lowered since.
-void Dispatcher::Abandon(model::RunId run, const Error& error) {
-  const std::string reason = fmt::format("The daemon could not take this run up after a restart: {}", error.what());
+void Dispatcher::Abandon(model::RunId run, const std::string& cause) {
+  const std::string reason = fmt::format("The daemon could not take this run up after a restart: {}", cause);
   spdlog::error("run {}: {}", run, reason);
   Handle(std::nullopt, {[=, now = Now()](store::Writer& writer) {
            writer.AbandonRun(run, reason, now);
@@ -76,6 +76,7 @@ void Dispatcher::Handle(std::optional<scheduler::Event> event, Rider rider) {
   }
   if (event) batch->effects = scheduler_.Handle(std::move(*event), Now());
   for (scheduler::Fetch& request : batch->effects.fetches) FetchElsewhere(std::move(request));
+  for (const auto& [run, cause] : batch->effects.unreadable) Abandon(run, cause);
   ArmTimer();
   engine_.store().Write(
       [&records = *batch](store::Writer& writer) {

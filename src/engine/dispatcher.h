@@ -69,7 +69,7 @@ class Dispatcher {
  private:
   struct Batch;
 
-  void Abandon(model::RunId run, const Error& error);
+  void Abandon(model::RunId run, const std::string& cause);
   void FetchElsewhere(scheduler::Fetch request);
   void PrepareOrders(Batch& batch);
   void Release(Batch& batch);

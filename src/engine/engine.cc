@@ -21,13 +21,15 @@ void HandleAndWait(Dispatcher& dispatcher, const std::function<std::optional<sch
 }  // namespace
 
 store::CopySummary CopyDataFolder(const Path& from, const Path& to) {
+  if (!std::filesystem::exists(from / "secret.key"))
+    throw Error(Error::kNotFound, "{} has no secret.key, so it is no whole data folder or backup", from.string());
   return store::CopyData(from, to, {"secret.key", "admin.token", "runner.token", "tls.crt", "tls.key"});
 }
 
 Engine::Engine(net::Loop& loop, Options options)
     : options_(std::move(options)),
       store_(options_.data),
-      keys_(store_.folder()),
+      keys_(store_.folder(), !store_.Read().Repositories().empty()),
       tokens_(store_, keys_),
       audit_(store_),
       sources_(store_, keys_, options_.settings),
@@ -38,11 +40,11 @@ Engine::Engine(net::Loop& loop, Options options)
       links_(std::make_unique<RunnerLinks>(loop, *this, *dispatcher_)) {
   SetLimits(options_.settings.limits);
   dispatcher_->Restore();
-  if (keys_.instance_is_new()) {
+  if (keys_.instance_is_new() && !options_.only_reads) {
     store_.Commit([](store::Writer& /*after what Restore has ended*/) {});
     keys_.SaveInstance();
   }
-  janitor_ = std::make_unique<Janitor>(*this);
+  if (options_.sweeps) janitor_ = std::make_unique<Janitor>(*this);
 }
 
 Engine::~Engine() = default;
@@ -52,7 +54,7 @@ model::RunId Engine::Submit(const Submission& submission) {
   if (!submission.idempotency_key.empty()) {
     if (const auto first = store_.Read().RunWithKey(submission.idempotency_key)) return *first;
   }
-  store_.CheckWritable();
+  store_.CheckHasRoom();
   Draft draft = PrepareRun(submission, settings(), sources_, variables_);
   draft.spec.history =
       std::make_shared<const scheduler::History>(store_.Read().Samples(draft.run.repo, draft.run.path));
@@ -75,7 +77,7 @@ void Engine::CancelJob(model::JobId job, bool force) {
 }
 
 void Engine::Rerun(scheduler::Rerun rerun) {
-  store_.CheckWritable();
+  store_.CheckHasRoom();
   // One at a time, or a run could be read, rerun by another, and then rebuilt from what was read.
   const std::lock_guard lock(rerun_mutex_);
   bool handled = false;

@@ -20,7 +20,8 @@ Grant GrantOf(const store::Store& store, const JobClaim& claim) {
           .default_ref = as_ref(spec.github["event"]["repository"]["default_branch"]),
           .base_ref = as_ref(spec.github["base_ref"]),
           .ad_hoc = reader.Run(record.run_id).ad_hoc,
-          .borrower = {spec.root.origin.repo, spec.clearance.other_repositories && claim.trusted}};
+          .borrower = {spec.root.origin.repo, spec.clearance.other_repositories && claim.trusted},
+          .vouched = spec.clearance.secrets && !claim.reproducing_until};
 }
 
 }  // namespace weft::engine

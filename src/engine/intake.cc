@@ -66,6 +66,7 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
                  .path = file_name,
                  .event = submission.event,
                  .ad_hoc = true};
+  bool repositorys_own = false;
   std::vector<workflow::PolicyRule> policy;
   Trigger trigger{.event = submission.event,
                   .actor = submission.actor,
@@ -78,6 +79,9 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
     origin.ref = revision.ref;
     if (origin.ref.starts_with(kBranches)) run.head_branch = origin.ref.substr(kBranches.size());
     run.ad_hoc = !IsCommitsOwn(*mirror, origin, submission, *workflow);
+    // Anyone who can open a pull request can put a commit into the mirror.
+    const bool unrestricted = submission.clearance.secrets && submission.clearance.other_repositories;
+    repositorys_own = !run.ad_hoc && (unrestricted || run.head_branch || mirror->IsPublished(origin.sha));
     if (const auto text = mirror->ReadFile(origin.sha, workflow::kPolicyPath, CurrentLimits().file_bytes)) {
       policy = workflow::ReadPolicy(workflow::kPolicyPath, *text).jobs;
     }
@@ -93,8 +97,8 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
   const expr::Value vars = variables.Load(origin.repo, "").vars;
   const expr::Context for_defaults{{{"github", GithubContext(trigger, origin, settings)}, {"vars", vars}}};
   trigger.inputs = BindSubmittedInputs(submission, *workflow, for_defaults);
-  // Whoever may submit can make an ad hoc run do anything, so it gets no more than they have themselves.
-  const scheduler::Clearance clearance = run.ad_hoc ? submission.clearance : scheduler::Clearance();
+  // Whoever may submit can make any other run do anything, so it gets no more than they have themselves.
+  const scheduler::Clearance clearance = repositorys_own ? scheduler::Clearance() : submission.clearance;
   return {std::move(run),
           {.root = {workflow, origin, trigger.inputs},
            .github = GithubContext(trigger, origin, settings),

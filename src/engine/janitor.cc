@@ -36,6 +36,7 @@ void Janitor::Work(const std::stop_token& stop) {
     try {
       SweepArtifacts(stop);
       engine_.caches().Sweep();
+      engine_.sources().Sweep();
       SweepStrayFiles();
       SweepLogs(stop);
       engine_.store().Commit([&](store::Writer& writer) { writer.RemoveAuditBefore(Now() - settings.audit_age); });
@@ -71,6 +72,9 @@ void Janitor::SweepLogs(const std::stop_token& stop) {
       });
     }
   }
+  for (bool more = removed > 0; more && !stop.stop_requested();)
+    store.Commit([&](store::Writer& writer) { more = writer.Shrink(); });
+  if (removed > 0) store.Checkpoint();
   if (removed > 0) spdlog::info("removed {} by 'log_days' and 'logs_gb'", Count(removed, "log"));
 }
 
@@ -111,7 +115,10 @@ void Janitor::SweepArtifacts(const std::stop_token& stop) {
 void Janitor::SweepStrayFiles() {
   if (files_at_start_.empty()) return;
   for (const std::string& needed : engine_.store().Read().Files()) files_at_start_.erase(needed);
-  for (const std::string& stray : std::exchange(files_at_start_, {})) RemoveTree(engine_.store().PathOf(stray));
+  for (const std::string& stray : std::exchange(files_at_start_, {})) {
+    if (stray.size() == 32 && stray.find_first_not_of("0123456789abcdef") == std::string::npos)
+      RemoveTree(engine_.store().PathOf(stray));
+  }
 }
 
 }  // namespace weft::engine

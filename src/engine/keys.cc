@@ -22,10 +22,15 @@ std::string ReadOrMakeSecret(const Path& file, std::string_view prefix) {
               kShortest);
 }
 
-Keys::Keys(const Path& folder)
+Keys::Keys(const Path& folder, bool in_use)
     : instance_file_(folder / "instance"),
       instance_is_new_(!std::filesystem::exists(instance_file_)),
       instance_(instance_is_new_ ? Hex(RandomBytes(8)) : Trim(ReadFile(instance_file_))) {
+  if (in_use && !std::filesystem::exists(folder / "secret.key")) {
+    throw Error(Error::kNotFound,
+                "{} is missing, and the stored secrets and credentials are sealed with it: put it back from a backup",
+                (folder / "secret.key").string());
+  }
   const std::string master = ReadOrMakeSecret(folder / "secret.key", "");
   sealing_key_ = HmacSha256(master, "seal");
   signing_key_ = HmacSha256(master, "sign " + instance_);

@@ -121,7 +121,8 @@ std::optional<protocol::Refusal> RunnerLinks::Objection(const Link& link, const 
   }
   const auto found = by_name_.find(hello.name);
   if (found != by_name_.end() && (found->second->session != hello.session || found->second->caller != link.caller)) {
-    return Refusal{fmt::format("another runner named '{}' is online: give this one its own --name", hello.name)};
+    return Refusal{fmt::format("another runner named '{}' is online: give this one its own --name", hello.name), false,
+                   true};
   }
   if (!dispatcher_.scheduler().MayJoin(hello.name, link.caller->name)) {
     return Refusal{fmt::format(

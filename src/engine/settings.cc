@@ -54,6 +54,7 @@ std::vector<NumberSetting> NumberSettings(Settings& settings) {
           {"artifacts_gb", kTiny, kVast, InUnits(settings.artifacts.bytes, kGigabyte)},
           {"cache_idle_days", kTiny, kVast, InUnits(settings.caches.age, 24h)},
           {"cache_gb", kTiny, kVast, InUnits(settings.caches.bytes, kGigabyte)},
+          {"mirror_idle_days", kTiny, kVast, InUnits(settings.mirror_idle, 24h)},
           {"audit_days", kTiny, kVast, InUnits(settings.audit_age, 24h)},
           {"sweep_seconds", 0.1, kVast, InUnits(settings.sweep_interval, 1s)}};
 }

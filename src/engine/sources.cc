@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include <spdlog/spdlog.h>
 
@@ -50,12 +51,35 @@ std::shared_ptr<git::Mirror> Sources::MirrorOf(const std::string& identity, cons
   const std::lock_guard lock(mutex_);
   std::shared_ptr<git::Mirror>& mirror = mirrors_[identity];
   if (!mirror) mirror = std::make_shared<git::Mirror>(FolderFor(identity), remote);
+  std::error_code unchanged;
+  std::filesystem::last_write_time(FolderFor(identity), std::filesystem::file_time_type::clock::now(), unchanged);
   return mirror;
 }
 
 // What one set of credentials fetched is never served to a job that has another.
 std::shared_ptr<git::Mirror> Sources::MirrorOf(const git::Remote& remote) {
   return MirrorOf(remote.url + " " + Hex(Sha256(DumpJson(remote.credentials))), remote);
+}
+
+void Sources::Sweep() {
+  namespace fs = std::filesystem;
+  const ScratchPath idle(store_.ScratchFolder());
+  MakeFolders(idle.path());
+  std::set<Path> needed;
+  for (const store::Repository& repository : store_.Read().Repositories())
+    needed.insert(FolderFor(RegisteredIdentity(repository.name, repository.url)));
+  const auto is_idle = [&](const Path& folder) {
+    return !needed.contains(folder) &&
+           fs::file_time_type::clock::now() - fs::last_write_time(folder) > settings_.mirror_idle;
+  };
+  const std::lock_guard lock(mutex_);
+  if (!borrowed_.empty()) return;
+  std::erase_if(mirrors_,
+                [&](const auto& entry) { return entry.second.use_count() == 1 && is_idle(FolderFor(entry.first)); });
+  for (const auto& [identity, mirror] : mirrors_) needed.insert(FolderFor(identity));
+  for (const Path& folder : std::vector<Path>(fs::directory_iterator(FolderFor("").parent_path()), {})) {
+    if (is_idle(folder)) fs::rename(folder, idle.path() / folder.filename());
+  }
 }
 
 store::Repository Sources::Register(const std::string& name, const std::string& url, git::Credentials credentials,
@@ -142,6 +166,7 @@ protocol::SourceReply Sources::Serve(const Grant& grant, const protocol::SourceR
   const bool runs_commit = EqualsIgnoreCase(name, own) && request.ref.empty();
   git::Revision revision = mirror->Resolve(runs_commit ? grant.origin.sha : request.ref);
   if (runs_commit) revision.ref = grant.origin.ref;
+  const bool vouched = request.submodule.empty() || grant.vouched || mirror->IsPublished(revision.sha);
   // The daemon reads each URL from the commit itself, so a job cannot make it fetch just anything.
   for (const std::string& path : request.submodule) {
     const std::vector<git::Submodule> submodules = mirror->Submodules(revision.sha);
@@ -149,7 +174,14 @@ protocol::SourceReply Sources::Serve(const Grant& grant, const protocol::SourceR
     if (found == submodules.end())
       throw Error(Error::kNotFound, "commit {} has no submodule at {}", revision.sha, path);
     const std::shared_ptr<git::Mirror> at_hand = mirror->BorrowedSubmodule(path);
-    mirror = at_hand ? at_hand : MirrorOf(git::SubmoduleRemote(mirror->remote(), found->url));
+    // A stranger's commit could name any other repository that the parent's credentials open.
+    const git::Remote remote = at_hand ? git::Remote() : git::SubmoduleRemote(mirror->remote(), found->url);
+    if (!at_hand && (IsGuarded(remote) || git::IsLocalUrl(remote.url)) && !vouched) {
+      throw Error(Error::kDenied,
+                  "it is private, and commit {:.12} is on no branch or tag: an admin has to submit this run",
+                  revision.sha);
+    }
+    mirror = at_hand ? at_hand : MirrorOf(remote);
     revision = mirror->Resolve(found->sha);
   }
   git::PackRequest pack = request.pack;

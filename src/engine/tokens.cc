@@ -103,14 +103,14 @@ model::Token Tokens::Revoke(const std::string& name) {
   std::vector<std::string> names;
   for (const store::StoredToken& stored : store_.Read().Tokens()) {
     names.push_back(stored.token.name);
-    if (!EqualsIgnoreCase(stored.token.name, name)) continue;
+    if (!EqualsIgnoreCase(stored.token.name, name) && stored.hash != HashOf(name)) continue;
     // First in memory, so that a full disk cannot keep a stolen token alive.
     if (const std::lock_guard lock(mutex_); by_hash_.contains(stored.hash))
       by_hash_.extract(stored.hash).mapped()->revoked = true;
     for (const Role role : kRolesWithFile) {
       if (stored.token.name == NameOf(role)) RemoveTree(TokenFile(store_, role));
     }
-    store_.Commit([&](store::Writer& writer) { writer.RemoveToken(name); });
+    store_.Commit([&](store::Writer& writer) { writer.RemoveToken(stored.token.name); });
     return stored.token;
   }
   throw Error(Error::kNotFound, "there is no token '{}'{}", name, DidYouMean(name, names));

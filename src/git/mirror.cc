@@ -162,6 +162,16 @@ std::optional<std::string> Mirror::ReadFile(const std::string& sha, const std::s
   return ReadCommitFile(impl_->Open().get(), sha, path, limit);
 }
 
+bool Mirror::IsPublished(const std::string& sha) const {
+  const Repository repository = impl_->Open();
+  std::vector<git_oid> tips;
+  for (const auto& [name, id] : ListRefs(repository.get()).BranchesAndTags()) {
+    if (const std::string tip = PeelToCommit(repository.get(), id); !tip.empty()) tips.push_back(ParseId(tip));
+  }
+  const git_oid commit = ParseId(sha);
+  return git_graph_reachable_from_any(repository.get(), &commit, tips.data(), tips.size()) == 1;
+}
+
 Commit Mirror::Describe(const std::string& sha) const { return DescribeCommit(impl_->Open().get(), sha); }
 
 std::vector<Submodule> Mirror::Submodules(const std::string& sha) const {

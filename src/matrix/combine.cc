@@ -128,14 +128,17 @@ std::vector<Combination> CombineValid(const Value& matrix, Budget budget) {
 
 }  // namespace
 
-std::vector<Combination> Combine(const workflow::Job& job, const expr::Context& context) {
+std::vector<Combination> Combine(const workflow::Job& job, const expr::Context& context, size_t most) {
   std::vector<Combination> combinations;
   const workflow::Node* source = MatrixSource(job);
   const Value value = workflow::Evaluate(source, context);
   if (const Value& matrix = source == job.strategy ? value["matrix"] : value; !matrix.is_null()) {
     workflow::Diagnostics diagnostics;
-    CheckMatrix(matrix, *source, diagnostics);
+    const size_t legs = CheckMatrix(matrix, *source, diagnostics);
     diagnostics.ThrowIfErrors();
+    if (legs > most)
+      source->Fail(fmt::format("with these {} legs the run would pass the limit of {} ('max_legs')", legs,
+                               CurrentLimits().legs));
     combinations = CombineValid(matrix, Budget(*source));
   }
   // As on GitHub, a job whose legs are all excluded runs once without a matrix.

@@ -34,6 +34,20 @@ void EvaluateLeg(const workflow::Job& job, const expr::Context& context, Leg& le
   leg.environment = (environment.is_scalar() ? environment : environment["name"]).ToString();
 }
 
+size_t BytesOf(const expr::Value& value) {
+  size_t bytes = 1 + value.text().size();
+  for (const expr::Value& item : value.items()) bytes += BytesOf(item);
+  for (const auto& [key, member] : value.members()) bytes += key.size() + BytesOf(member);
+  return bytes;
+}
+
+size_t BytesOf(const Leg& leg) {
+  size_t bytes = BytesOf(leg.matrix) + leg.name.size() + leg.environment.size() +
+                 (leg.concurrency ? leg.concurrency->group.size() : 0);
+  for (const std::string& label : leg.labels) bytes += label.size();
+  return bytes;
+}
+
 void FillIn(const workflow::Job& job, expr::Context& context, Leg& leg) {
   leg.AddTo(context);
   leg.fault.clear();
@@ -82,13 +96,14 @@ void Leg::AddTo(expr::Context& context) const {
   context.values.Set("strategy", StrategyContext(index, total, fail_fast, max_parallel));
 }
 
-std::vector<Leg> Expand(const workflow::Job& job, const expr::Context& context) {
-  const std::vector<Combination> combinations = Combine(job, context);
+std::vector<Leg> Expand(const workflow::Job& job, const expr::Context& context, Allowance& allowance) {
+  const std::vector<Combination> combinations = Combine(job, context, allowance.legs);
   const expr::Value fail_fast = StrategySetting(job, "fail-fast", context);
   const double max_parallel = StrategySetting(job, "max-parallel", context).ToNumber();
   expr::Context leg_context = context;
   std::vector<Leg> legs;
   legs.reserve(combinations.size());
+  size_t bytes = 0;
   for (const Combination& combination : combinations) {
     Leg leg{.name = job.id,
             .matrix = combination.values,
@@ -98,8 +113,14 @@ std::vector<Leg> Expand(const workflow::Job& job, const expr::Context& context) 
             .fail_fast = fail_fast.is_null() || fail_fast.Truthy(),
             .max_parallel = max_parallel >= 1 ? static_cast<int>(std::min<double>(max_parallel, INT_MAX)) : 0};
     FillIn(job, leg_context, leg);
+    bytes += BytesOf(leg);
+    if (bytes > allowance.bytes) {
+      job.key->Fail(fmt::format("with this job, the run's legs hold more than the limit of {} (twice 'max_value_mb')",
+                                FormatBytes(Allowance().bytes)));
+    }
     legs.push_back(std::move(leg));
   }
+  allowance.bytes -= bytes;
   return legs;
 }
 

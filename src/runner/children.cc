@@ -157,4 +157,11 @@ int KillStrays() {
   return static_cast<int>(killed.size());
 }
 
+void KillAll() {
+  std::unique_lock lock(children_mutex);
+  spawned_children.clear();
+  lock.unlock();
+  KillStrays();
+}
+
 }  // namespace weft::runner

@@ -38,6 +38,9 @@ bool HasChildren();
 // Kills every descendant but the children from Spawn and theirs, and returns how many there were.
 int KillStrays();
 
+// Kills those too. For a process that is about to exit.
+void KillAll();
+
 // Empty if there is none.
 std::string FindProgram(const std::string& name, const std::string& search_path);
 

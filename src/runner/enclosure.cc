@@ -1,5 +1,6 @@
 #include "runner/enclosure.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runner/process.h"
@@ -26,52 +27,75 @@ std::vector<Path> PrivateEntries(const Path& folder) {
   return found;
 }
 
+void Hide(const Path& path, std::vector<std::string>& words) {
+  if (!std::filesystem::exists(path)) return;
+  const Path real = std::filesystem::canonical(path);
+  std::filesystem::is_directory(real) ? AddWords(words, {"--tmpfs", real})
+                                      : AddWords(words, {"--ro-bind", "/dev/null", real});
+}
+
+// Root keeps what apt-get needs, and loses the kernel's settings and the disks.
+void ShowAll(std::vector<std::string>& words) {
+  AddWords(words, {"--dev-bind", "/", "/"});
+  if (geteuid() != 0) return;
+  for (const char* capability : {"CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID"})
+    AddWords(words, {"--cap-add", fmt::format("CAP_{}", capability)});
+  AddWords(words, {"--ro-bind-try", "/sys", "/sys"});
+  for (const auto& device : std::filesystem::recursive_directory_iterator(
+           "/dev", std::filesystem::directory_options::skip_permission_denied)) {
+    if (std::error_code gone; std::filesystem::is_block_file(device.symlink_status(gone))) Hide(device, words);
+  }
+}
+
 }  // namespace
 
 Enclosure::Enclosure(const Options& options) : options_(options) {
-  if (!options.sandbox && options.hidden.empty()) return;
-  // As process 1 the slot takes all else with it when it ends, and no other process offers a way out through /proc.
-  common_ = {"bwrap", "--unshare-pid", "--as-pid-1", "--cap-drop", "ALL"};
-  if (options.sandbox) {
-    ShowSystem();
-  } else {
-    AddWords(common_, {"--dev-bind", "/", "/"});
-    for (const char* capability : {"CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "SETGID", "SETUID"}) {
-      if (geteuid() == 0) AddWords(common_, {"--cap-add", fmt::format("CAP_{}", capability)});  // for apt-get
-    }
-  }
-  AddWords(common_, {"--proc", "/proc"});
-  for (const Path& path : options.hidden) Hide(std::filesystem::canonical(path));
-  Hide(options.work);
-  TryOut();
+  for (const Path& path : options.hidden) hidden_.push_back(std::filesystem::weakly_canonical(path));
+  hidden_.insert(hidden_.end(), options.settings.hide.begin(), options.settings.hide.end());
+  if (options.sandbox || !hidden_.empty()) TryOut();
 }
 
-void Enclosure::ShowSystem() {
-  AddWords(common_, {"--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--dev", "/dev"});
+// Made afresh each time, since files come and go.
+std::vector<std::string> Enclosure::CommonWords() const {
+  // As process 1 the slot takes all else with it when it ends, and no other process offers a way out through /proc.
+  Words words = {"bwrap", "--unshare-pid", "--as-pid-1", "--cap-drop", "ALL"};
+  options_.sandbox ? ShowSystem(words) : ShowAll(words);
+  AddWords(words, {"--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys"});
+  for (const Path& path : hidden_) Hide(path, words);
+  Hide(options_.work, words);
+  return words;
+}
+
+std::vector<ino_t> Enclosure::HiddenInodes() const {
+  std::vector<ino_t> inodes;
+  for (const Path& path : hidden_) {
+    struct stat status {};
+    inodes.push_back(stat(path.c_str(), &status) == 0 ? status.st_ino : 0);
+  }
+  return inodes;
+}
+
+void Enclosure::ShowSystem(Words& words) const {
+  AddWords(words, {"--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--dev", "/dev"});
   const Settings& settings = options_.settings;
   Words shown = SplitList("/usr /bin /sbin /lib /lib32 /lib64 /etc /opt /sys /run/systemd/resolve /var/lib/dpkg", " ");
   for (const auto& [runtime, program] : settings.node) shown.push_back(program);
   AddWords(shown, {settings.before_job, settings.after_job});
   for (const std::string& path : shown) {
-    if (!path.empty()) AddWords(common_, {"--ro-bind-try", path, path});
+    if (!path.empty()) AddWords(words, {"--ro-bind-try", path, path});
   }
-  for (const Path& path : PrivateEntries("/etc")) Hide(path);
+  for (const Path& path : PrivateEntries("/etc")) Hide(path, words);
   for (const std::string& mount : settings.sandbox_mounts) {
     const bool writable = mount.ends_with(":rw");
     const std::string path = mount.substr(0, writable || mount.ends_with(":ro") ? mount.size() - 3 : mount.size());
-    AddWords(common_, {writable ? "--bind" : "--ro-bind", path, path});
+    AddWords(words, {writable ? "--bind" : "--ro-bind", path, path});
   }
-}
-
-void Enclosure::Hide(const Path& path) {
-  std::filesystem::is_directory(path) ? AddWords(common_, {"--tmpfs", path})
-                                      : AddWords(common_, {"--ro-bind", "/dev/null", path});
 }
 
 void Enclosure::TryOut() const {
   std::string cause = "bubblewrap is not installed";
   if (!FindProgram("bwrap", Getenv("PATH")).empty()) {
-    Launch trial{common_, OwnEnvironment(), "/"};
+    Launch trial{CommonWords(), OwnEnvironment(), "/"};
     trial.words.emplace_back("/bin/true");
     cause.clear();
     if (RunProcess(trial, {[&](std::string_view bytes) { cause += bytes; }}).ok()) return;
@@ -80,16 +104,16 @@ void Enclosure::TryOut() const {
   throw Error(Error::kSystem,
               "cannot hide {} from jobs ({}): run them in a `weft runner` of another user, or pass --trust-jobs to let "
               "them read it",
-              options_.hidden[0].string(), Trim(cause));
+              hidden_[0].string(), Trim(cause));
 }
 
 std::vector<std::string> Enclosure::Prefix(SlotSetup& setup, const std::vector<std::string>& gpus) {
   std::string& tools = setup.settings.tool_cache;
   const bool shared_tools = !options_.sandbox || !tools.empty();
   if (tools.empty()) tools = (shared_tools ? options_.work : Path(setup.folder)) / "tools";
-  if (common_.empty()) return {};
+  if (!options_.sandbox && hidden_.empty()) return {};
   setup.enclosure = options_.sandbox ? SlotSetup::kSandbox : SlotSetup::kHiding;
-  Words words = common_;
+  Words words = CommonWords();
   MakeFolders(setup.folder);
   if (options_.sandbox) {
     // Beside the slot's folder, where no job can have left a link. It comes first, since the rest may lie within it.

@@ -19,15 +19,18 @@ class Enclosure {
   // The words to put before a slot's command. Makes the slot's folders, and changes `setup` to what holds inside.
   std::vector<std::string> Prefix(SlotSetup& setup, const std::vector<std::string>& gpus);
 
+  // A path that has been replaced since a slot began is no longer hidden from it. This tells.
+  std::vector<ino_t> HiddenInodes() const;
+
  private:
   using Words = std::vector<std::string>;
 
-  void ShowSystem();
-  void Hide(const Path& path);
+  Words CommonWords() const;
+  void ShowSystem(Words& words) const;
   void TryOut() const;
 
   const Options& options_;
-  Words common_;
+  std::vector<Path> hidden_;
   std::map<Words, std::vector<Path>> devices_;  // by the GPUs that they serve
 };
 

@@ -34,7 +34,7 @@ std::chrono::duration<double> IdleTime(const Path& path) {
 }  // namespace
 
 Housekeeping::Housekeeping(Path work, const Settings& settings) : work_(std::move(work)), settings_(settings) {
-  MakeFolders(work_ / "trash");  // now, since a full disk would have no room for it
+  MakeFolders(work_ / "weft-trash");  // now, since a full disk would have no room for it
 }
 
 void Housekeeping::Post(std::function<void()> task) {
@@ -48,14 +48,17 @@ void Housekeeping::Post(std::function<void()> task) {
     };
     attempt(task);
     attempt([&] {
-      for (const Path& tree : FoldersBelow(work_ / "trash", 1)) attempt([&] { RemoveTree(tree); });
+      for (const Path& tree : FoldersBelow(work_ / "weft-trash", 1)) attempt([&] { RemoveTree(tree); });
     });
   });
 }
 
 void Housekeeping::MoveToTrash(const Path& tree) const {
   std::error_code taken;
-  std::filesystem::rename(tree, work_ / "trash" / Hex(RandomBytes(8)), taken);
+  // Moving a folder changes its `..`, which its job may have made read-only.
+  if (std::filesystem::is_directory(std::filesystem::symlink_status(tree, taken)))
+    std::filesystem::permissions(tree, std::filesystem::perms::owner_all, std::filesystem::perm_options::add, taken);
+  std::filesystem::rename(tree, work_ / "weft-trash" / Hex(RandomBytes(8)), taken);
 }
 
 void Housekeeping::Discard(const Path& tree) {
@@ -64,7 +67,7 @@ void Housekeeping::Discard(const Path& tree) {
 }
 
 void Housekeeping::SweepIfDue() {
-  const Path stamp = work_ / "swept";
+  const Path stamp = work_ / "weft-swept";
   if (IdleTime(stamp) < std::chrono::hours(1)) return;
   std::error_code no_room;
   std::filesystem::create_directory(stamp, no_room);

@@ -53,7 +53,7 @@ struct Runner::Impl {
   Impl(net::Loop& loop, Options given)
       : options(Completed(std::move(given))),
         lock(LockWorkFolder(options.work)),
-        outbox(options.work / "spool"),
+        outbox(options.work / "weft-spool"),
         housekeeping(options.work, options.settings),
         dialer(loop, options.daemon),
         slots(
@@ -117,8 +117,10 @@ struct Runner::Impl {
     }
     std::visit(Overloaded{[&](const protocol::Welcome& welcome) { Join(welcome); },
                           [&](const protocol::Refusal& refusal) {
-                            refusal.drop_jobs ? DropJobs(refusal.message)
-                                              : Halt(Error(Error::kConflict, "{}", refusal.message));
+                            if (refusal.drop_jobs) return DropJobs(refusal.message);
+                            // The name was this runner's first, and whoever has it now may soon leave.
+                            if (refusal.name_taken && ever_welcomed) return Redial(refusal.message);
+                            Halt(Error(Error::kConflict, "{}", refusal.message));
                           },
                           [&](const protocol::Assignment& assignment) {
                             if (!outbox.Take(assignment.job)) return;

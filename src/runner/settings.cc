@@ -23,6 +23,7 @@ Settings ReadSettings(const std::string& path) {
                                                                   {"container_mounts", ListOf(Word())},
                                                                   {"before_job", String()},
                                                                   {"after_job", String()},
+                                                                  {"hide", ListOf(Word())},
                                                                   {"sandbox_mounts", ListOf(Word())},
                                                                   {"work_tree_days", Number(0, 1e6)},
                                                                   {"work_trees_gb", Number(0, 1e6)}});
@@ -44,6 +45,7 @@ Settings ReadSettings(const std::string& path) {
     diagnostics.Add(entry.key.Fault(fmt::format("'{}' is no value of 'runs.using', such as node24", runtime)));
   }
   if (!settings.tool_cache.empty()) settings.tool_cache = (folder / settings.tool_cache).lexically_normal();
+  for (std::string& hidden : settings.hide) hidden = folder / hidden;
   diagnostics.ThrowIfErrors();
   return settings;
 }

@@ -1,6 +1,8 @@
 // A slot's process. One thread listens to the runner, one runs jobs, and one sends what a running job has gathered.
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <condition_variable>
@@ -8,6 +10,7 @@
 #include <thread>
 
 #include "runner/children.h"
+#include "runner/container/containers.h"
 #include "runner/job.h"
 #include "weft/net/channel.h"
 #include "weft/runner/runner.h"
@@ -25,6 +28,7 @@ class SlotProcess {
     std::thread listener(&SlotProcess::Listen, this);
     std::thread ticker(&SlotProcess::Tick, this);
     while (const std::shared_ptr<Job> job = NextJob()) {
+      ClaimFolder();
       SetLimits(job->assignment.limits);
       RunJob(*job);
       const std::lock_guard lock(mutex_);
@@ -35,6 +39,14 @@ class SlotProcess {
   }
 
  private:
+  // The slot of a runner that was killed may still be clearing this folder up.
+  void ClaimFolder() {
+    if (folder_lock_) return;
+    mkdir(slot_.setup.folder.c_str(), 0777);  // if that fails, so does the job, and says why
+    folder_lock_ = Descriptor(open(slot_.setup.folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    flock(folder_lock_.get(), LOCK_EX);
+  }
+
   std::shared_ptr<Job> NextJob() {
     std::unique_lock lock(mutex_);
     work_.wait(lock, [this] { return job_ || closed_; });
@@ -55,14 +67,27 @@ class SlotProcess {
       } else if (const auto* stop = std::get_if<protocol::Stop>(&message);
                  stop != nullptr && job_ && job_->assignment.job == stop->job) {
         job_->Stop(*stop);
+        if (stop->force) Enforce(job_);
       }
     }
     // The runner is gone, however that came about, and no job may outlive it.
     const std::lock_guard lock(mutex_);
     closed_ = true;
     if (job_) job_->Stop({.force = true});
+    if (job_) Enforce(job_);
     work_.notify_one();
     ticks_.notify_one();
+  }
+
+  // The job's own thread may be stuck where it cannot heed anything, as on a dead mount. Then the slot goes with it.
+  static void Enforce(const std::shared_ptr<Job>& job) {
+    const auto patience = job->containers->in_use() ? std::chrono::seconds(120) : std::chrono::seconds(5);
+    std::thread([patience, stuck = std::weak_ptr(job)] {
+      std::this_thread::sleep_for(patience);
+      if (stuck.expired()) return;
+      KillAll();
+      std::_Exit(1);
+    }).detach();
   }
 
   void Tick() {
@@ -82,6 +107,7 @@ class SlotProcess {
 
   net::BlockingChannel& channel_;
   Slot slot_;
+  Descriptor folder_lock_;
   std::mutex mutex_;
   std::condition_variable work_;
   std::condition_variable ticks_;

@@ -51,6 +51,7 @@ void Slots::Launch(Slot& slot, SlotSetup setup, const std::vector<std::string>& 
   // to hold open.
   const Descriptor program = AboveSlotDescriptors(OpenFile("/proc/self/exe", O_PATH));
   const Descriptor nowhere = OpenFile("/dev/null", O_WRONLY);
+  slot.hidden_inodes = enclosure_.HiddenInodes();
   std::vector<std::string> words = enclosure_.Prefix(setup, gpus);
   words.insert(words.end(), {fmt::format("/proc/self/fd/{}", kSlotProgram), std::string(kSlotCommand)});
   slot.pid = Spawn({std::move(words), sandbox_ ? InheritedEnvironment(setup.settings) : OwnEnvironment(), "/"},
@@ -137,6 +138,7 @@ void Slots::Dispatch() {
     Waiting next = std::move(backlog_.front());
     backlog_.pop_front();
     try {
+      if (slot->channel && slot->hidden_inodes != enclosure_.HiddenInodes()) End(*slot);
       if (!slot->channel) sandbox_ ? LaunchSandbox(*slot, next) : Launch(*slot, slot->setup);
       slot->job = next.job;
       slot->channel->Send(std::move(next.assignment));
@@ -149,6 +151,7 @@ void Slots::Dispatch() {
 void Slots::Stop(const protocol::Stop& stop) {
   if (const auto slot = std::ranges::find(slots_, stop.job, &Slot::job); slot != slots_.end()) {
     slot->channel->Send(protocol::Encode(stop));
+    kill(slot->pid, SIGCONT);  // its job may have stopped it
   } else if (std::erase_if(backlog_, [&](const auto& waiting) { return waiting.job == stop.job; }) > 0) {
     FinishWithout(stop.job, stop.reason.empty() ? model::Conclusion::kCancelled : model::Conclusion::kFailure,
                   stop.reason);

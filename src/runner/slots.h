@@ -36,6 +36,7 @@ class Slots {
     pid_t pid = 0;
     std::unique_ptr<net::Channel> channel;
     model::JobId job = 0;
+    std::vector<ino_t> hidden_inodes;
     std::string last_owner;
     Path kept_box;  // where its sandbox's folder goes afterwards; empty if nowhere
   };

@@ -182,18 +182,22 @@ void Machine::Expand(Node& node, const std::shared_ptr<const Instance>& callee) 
   node.phase = Node::kActive;
   const std::shared_ptr<const Frame> frame = MakeFrame(node, OutcomesFor(node));
   std::vector<matrix::Leg> plans;
+  // Placeholders are not counted against the limit, and those of a called workflow are.
+  const size_t legs_of_each = 1 + (callee ? callee->workflow->jobs.size() : 0);
+  const size_t most = CurrentLimits().legs, spent = run.leg_count - std::min(run.leg_count, run.root->nodes.size());
+  matrix::Allowance allowance{(most - std::min(most, spent)) / legs_of_each, run.bytes_left + node.bytes};
   try {
-    plans = matrix::Expand(*node.job, frame->context);
+    plans = matrix::Expand(*node.job, frame->context, allowance);
   } catch (const Error& error) {
     return Finish(placeholder, Conclusion::kFailure, error.what());
   }
-  const size_t legs_of_each = 1 + (callee ? callee->workflow->jobs.size() : 0);
-  if (const size_t most = CurrentLimits().legs;
-      run.leg_count + plans.size() * legs_of_each > most + run.root->nodes.size()) {
+  if (plans.size() > allowance.legs && (callee || plans.size() > 1)) {
     return Finish(placeholder, Conclusion::kFailure,
                   fmt::format("With its {} the run would pass the limit of {} ('max_legs').",
                               Count(std::ssize(plans), "leg"), most));
   }
+  node.bytes += run.bytes_left - allowance.bytes;
+  run.bytes_left = allowance.bytes;
 
   const model::Job blank = placeholder.job;
   std::map<std::string, int> identities;

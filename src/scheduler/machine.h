@@ -123,6 +123,7 @@ class Machine {
 
   // restore.cc
   void On(Restored& event);
+  void Discard(model::RunId id);
   RunState& Rebuild(SavedRun& saved);
   void RebuildLeg(Node& node, model::JobRecord& record, SavedRun& saved);
   void Reclaim(Scope& scope);

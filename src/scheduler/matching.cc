@@ -27,13 +27,13 @@ std::optional<Fleet::Match> Fleet::Place(Queue& queue, const std::vector<const R
   Leg& leg = *(*queue.lanes.begin())->legs.begin()->second;
   const Demand& demand = *queue.demand;
   std::optional<Match> best;
-  std::tuple<bool, bool, size_t, bool, int> best_flaws;
+  std::tuple<bool, bool, size_t, bool, int, std::string_view> best_flaws;
   const auto consider = [&](Runner& runner, bool warm) {
     std::optional<Hold> hold = TryHold(runner, runner.jobs, demand);
     if (!hold || (std::ranges::find(reserved, &runner) != reserved.end() && !MaySlipIn(runner, *hold))) return false;
     const bool is_fallback = demand.fallen_back && !HasLabels(runner.offer, DemandOf(*leg.node, leg.job.labels));
     const std::tuple flaws(runner.name == leg.failed_on, is_fallback, runner.offer.preference, !warm,
-                           -runner.free_slots);
+                           -runner.free_slots, std::string_view(runner.name));
     if (!best || flaws < best_flaws)
       std::tie(best, best_flaws) = std::pair(Match{&leg, &runner, std::move(*hold)}, flaws);
     return !std::get<0>(flaws);

@@ -9,11 +9,29 @@ void Machine::On(Restored& event) {
   restoring_ = true;
   std::vector<RunState*> runs;
   runs.reserve(event.runs.size());
-  for (SavedRun& saved : event.runs) runs.push_back(&Rebuild(saved));
+  for (SavedRun& saved : event.runs) {
+    const model::RunId id = saved.run.id;
+    try {
+      runs.push_back(&Rebuild(saved));
+    } catch (const std::exception& error) {
+      Discard(id);
+      effects_.unreadable.emplace_back(id, error.what());
+    }
+  }
   for (RunState* run : runs) Reclaim(*run->root);
   for (RunState* run : runs) Resume(*run->root);
   Drain();
   restoring_ = false;
+}
+
+// For a run that is half rebuilt, and so holds no group or slot yet.
+void Machine::Discard(model::RunId id) {
+  const RunState* run = runs_.at(id).get();
+  agenda_.clear();
+  std::erase_if(dirty_legs_, [&](const Leg* leg) { return leg->node->scope->run == run; });
+  std::erase(dirty_runs_, run);
+  for (const Leg& leg : run->legs) legs_.erase(leg.job.id);
+  runs_.erase(id);
 }
 
 // Gives back the tree with its results worked out, and every scope closed.

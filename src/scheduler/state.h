@@ -191,6 +191,7 @@ struct Node : Outcome {  // that once it is done
   std::vector<size_t> to_consider;  // positions of those whose partners may have ended
   std::deque<Leg*> held;
   size_t unfinished = 0;
+  size_t bytes = 0;     // that its legs took of the run's allowance
   size_t admitted = 0;  // unfinished legs that are past max-parallel
   std::shared_ptr<const Frame> frame;
   std::optional<Duration> chain;
@@ -214,6 +215,7 @@ struct RunState {
   Scope* root = nullptr;
   std::string state;  // the root's, as JSON; empty if that has changed
   size_t leg_count = 0;
+  size_t bytes_left = matrix::Allowance().bytes;
   bool dirty = false;
   bool to_rank = false;  // it has learnt more of its chains since legs were queued
 

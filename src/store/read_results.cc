@@ -181,13 +181,13 @@ int64_t Reader::DatabaseBytes() const {
 }
 
 int64_t Reader::LogBytes() const {
-  return connection().Query("SELECT sum(length(frame)) FROM log_chunks").First<int64_t>().value();
+  return connection().Query("SELECT sum(length(frame) + length(times)) FROM log_chunks").First<int64_t>().value();
 }
 
 std::optional<StoredLog> Reader::NextLog(model::JobId after) const {
   return connection()
       .Query(
-          "SELECT jobs.id, (SELECT sum(length(frame)) FROM log_chunks WHERE job_id = jobs.id), "
+          "SELECT jobs.id, (SELECT sum(length(frame) + length(times)) FROM log_chunks WHERE job_id = jobs.id), "
           "ifnull(jobs.completed_at, jobs.created_at), runs.completed_at NOT NULL FROM jobs JOIN runs ON runs.id = "
           "run_id "
           "WHERE jobs.id = (SELECT min(job_id) FROM log_chunks WHERE job_id > ?)",

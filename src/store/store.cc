@@ -29,6 +29,14 @@ struct Task {
 
 Descriptor LockDataFolder(const Path& folder) {
   MakePrivateFolder(folder);
+  // Weft clears these out as it sees fit.
+  for (const char* name : {kFilesFolder, "scratch", "uploads", "mirrors", "work"}) {
+    if (std::filesystem::exists(folder / kDatabaseFile) || !std::filesystem::exists(folder / name) ||
+        std::filesystem::is_empty(folder / name))
+      continue;
+    throw Error(Error::kConflict, "{} has no {}, and its '{}' is not empty: give Weft a folder of its own",
+                folder.string(), kDatabaseFile, name);
+  }
   std::optional<Descriptor> lock = TryLockFolder(folder);
   if (!lock) {
     throw Error(Error::kConflict, "another Weft is using the data folder {}: stop it, or choose another with --data",
@@ -46,7 +54,9 @@ struct Store::Impl {
     OpenFile(database, O_RDWR | O_CREAT, 0600);
     writing = std::make_shared<Connection>(database, true);
     CheckFormat(*writing);
-    writing->RunScript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432");
+    writing->RunScript(
+        "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA "
+        "journal_size_limit = 33554432");
     Migrate(*writing);
   }
 
@@ -173,11 +183,17 @@ void Store::Commit(const Change& change) {
   settled.get();
 }
 
-void Store::CheckWritable() const {
+void Store::CheckHasRoom() const {
   CheckRoom(impl_->folder);
+  CheckWritable();
+}
+
+void Store::CheckWritable() const {
   const std::lock_guard guard(impl_->mutex);
   if (impl_->fault) throw Error(*impl_->fault);
 }
+
+void Store::Checkpoint() const { Connection(impl_->database, true).RunScript("PRAGMA wal_checkpoint(PASSIVE)"); }
 
 Reader Store::Read() const {
   std::unique_ptr<Connection> connection;

@@ -98,6 +98,11 @@ bool Writer::RemoveSomeOfLog(model::JobId job) {
              job) > 0;
 }
 
+bool Writer::Shrink() {
+  connection().RunScript("PRAGMA incremental_vacuum(2048)");
+  return connection().Query("PRAGMA freelist_count").First<int64_t>() > 0;
+}
+
 void Writer::SetNotes(model::JobId job, const Notes& notes) {
   connection().Execute("REPLACE INTO notes VALUES (?, ?, ?)", job, Fields{notes});
 }

@@ -64,12 +64,12 @@ TEST(Compression, RefusesAFrameThatHoldsTooMuch) {
 TEST(JsonText, NamesThePlaceAndTheDepthLimit) {
   EXPECT_THAT(ErrorOf([] { ParseJson("{\n\"a\": }"); }), HasSubstr("line 2, column 6"));
   EXPECT_THAT(ErrorOf([] { ParseJson(std::string(100'000, '[') + std::string(100'000, ']')); }),
-              HasSubstr("128 levels"));
+              HasSubstr("512 levels"));
 }
 
 TEST(JsonText, RefusesADeepMemberThatAnotherFollows) {
   const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
-  EXPECT_THAT(ErrorOf([&] { ParseJson(R"({"a":)" + deep + R"(,"b":1})"); }), HasSubstr("128 levels"));
+  EXPECT_THAT(ErrorOf([&] { ParseJson(R"({"a":)" + deep + R"(,"b":1})"); }), HasSubstr("512 levels"));
 }
 
 TEST(JsonText, ReadsAWideObjectInOrderWithoutSearchingIt) {

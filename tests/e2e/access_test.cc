@@ -226,5 +226,32 @@ TEST_F(Access, ASelfSignedCertificateIsTrustedByItsPinAloneAndByJobs) {
       HasSubstr("\ncache works\n"));
 }
 
+TEST_F(Access, ACommitOnNoBranchGetsNeitherSecretsNorPrivateSubmodules) {
+  StartDaemon();
+  AddRunner("r");
+  const std::string own =
+      "on: push\njobs: {j: {runs-on: linux, steps: [{run: 'key=${{ secrets.KEY }}; echo \"<${#key}>\"'}, {uses: "
+      "actions/checkout@v4, with: {submodules: true}}]}}";
+  Publish(own);
+  SetSecret("KEY", "release-key");
+  const std::string published = Shell(checkout, "git rev-parse HEAD"), token = NewToken("bot", "submit");
+  Commit(scratch / "private", {{"file", ""}});
+  Shell(checkout,
+        "git commit -q --allow-empty -m later; git checkout -q --detach; git -c protocol.file.allow=always submodule "
+        "add -q ../private; git commit -qm stranger; git update-ref refs/pull/1/head HEAD; git checkout -qf main");
+  EXPECT_THAT(LogOfRun(token, own, "repo=o/r&path=ci.yml&ref=refs/pull/1/head"),
+              ::testing::AllOf(HasSubstr("\n<0>"), HasSubstr("an admin has to submit this run")));
+  EXPECT_THAT(LogOfRun(token, own, "repo=o/r&path=ci.yml&sha=" + published), HasSubstr("\n<11>"));
+}
+
+TEST_F(Access, ATokenIsRevokedByItsValueTooAndNoValueEntersTheTrail) {
+  StartDaemon();
+  const std::string token = NewToken("leaked", "read");
+  EXPECT_EQ(Cli({"token", "revoke", token}).out, "Revoked the token 'leaked'\n");
+  Request("PUT", "/repos/o/r/secrets/KEY=hunter2");
+  Request("POST", "/runs?input.password=hunter2");
+  EXPECT_THAT(DumpJson(Get("/audit")), ::testing::AllOf(Not(HasSubstr(token)), Not(HasSubstr("hunter"))));
+}
+
 }  // namespace
 }  // namespace weft::testing

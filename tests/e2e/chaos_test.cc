@@ -73,7 +73,8 @@ TEST_F(Chaos, KillingRunnersTooEndsEveryJobOnceAndNamesTheRunner) {
       ExpectWhole(job);
     } else {
       EXPECT_EQ(job["reason"], fmt::format("The runner '{}' was restarted while it ran this job.",
-                                           job["runner_name"].get<std::string>()));
+                                           job["runner_name"].get<std::string>()))
+          << Log(job["id"]);
     }
   }
   EXPECT_THAT(States(Jobs(1)), ::testing::AllOf(HasSubstr("=success"), HasSubstr("=failure")));
@@ -97,7 +98,7 @@ TEST_F(Chaos, AResultWaitsOnTheRunnersDiskWhileBothAreDown) {
   ASSERT_TRUE(Reached("started"));
   KillDaemon();
   Open("go");
-  ASSERT_TRUE(Eventually([&] { return Shell(scratch / "r", "grep -ac '^finish$' spool || true") == "1"; }));
+  ASSERT_TRUE(Eventually([&] { return Shell(scratch / "r", "grep -ac '^finish$' weft-spool || true") == "1"; }));
   runners.clear();
   StartDaemon();
   AddRunner("r");
@@ -235,6 +236,16 @@ TEST_F(Chaos, ARunnerWithAFullDiskTakesNoJobsUntilThereIsRoom) {
   EXPECT_EQ(Jobs(2)[0]["reason"], "The runner 'r' has the label 'self-hosted', but its disk is full.");
   disk.Free();
   EXPECT_EQ(Finish(2)["conclusion"], "success");
+}
+
+TEST_F(Chaos, AJobThatIsStuckInTheSlotItselfStillEndsWhenForced) {
+  StartDaemon();
+  AddRunner("r", {"--slots", "1"});
+  Submit(Scripts({"mkfifo pipe; echo ::add-matcher::pipe; sleep 0.2; " + Reach("stuck") + "; sleep 100"}));
+  ASSERT_TRUE(Reached("stuck"));
+  Cli({"cancel", "1", "--force"});
+  RunToSuccess(Scripts({"true"}));
+  EXPECT_FALSE(IsAlive(ReadFile(scratch / "marks/stuck")));
 }
 
 }  // namespace

@@ -27,8 +27,12 @@ TEST_F(Isolation, ATokenFileAndTheUsersOwnDaemonAreHidden) {
   StartDaemon();
   const Path file = scratch.Write("token.txt", "\xEF\xBB\xBF" + Token("runner") + "\r\n");
   AddRunner("r", {"--token-file", file}, "not this one");
-  RunToSuccess(
-      Scripts({Refused(fmt::format("cat {} {}/* | grep -aE {}", file.string(), data.string(), kTokenPattern))}));
+  const std::string reading =
+      Scripts({Refused(fmt::format("cat {} {}/* | grep -aE {}", file.string(), data.string(), kTokenPattern)),
+               "test ! -w /proc/sys/kernel/core_pattern"});
+  RunToSuccess(reading);
+  WritePrivateFile(file, Token("runner"));  // by a rename, as a token is rotated
+  RunToSuccess(reading);
 }
 
 TEST_F(Isolation, BuiltInSlotsCannotReadTheDataFolderByAnyPath) {
@@ -87,7 +91,8 @@ TEST_F(Isolation, ASandboxShowsAJobItsOwnWorkspaceAndNothingOfOthers) {
       Scripts({"test $(cat " + root + "/datasets/one) = 1", Refused("touch " + root + "/datasets/two"),
                Refused("touch /usr/x"), Refused("ls " + root + "/home || ls " + root + "/data || grep . /etc/shadow"),
                "test -z \"$(find /tmp " + root + " -name source-of-another -o -name left-behind -o -name stale)\"",
-               Refused("grep -ras 'neighbour[s]-secret' /proc/*/environ " + root), "touch ~/file; git init -q ."}));
+               Refused("grep -ras 'neighbour[s]-secret' /proc/*/environ " + root),
+               "touch ~/file; git init -q .; chmod 555 /tmp"}));
   Open("go");
   EXPECT_EQ(Finish(3)["conclusion"], "success");
 }

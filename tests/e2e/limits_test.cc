@@ -108,5 +108,21 @@ TEST_F(Limiting, TheCommentedSettingsFilesAreValid) {
               HasSubstr("s.yml:2:11: 'max_legs' must be from 1 to 1000000"));
 }
 
+TEST_F(Limiting, TheDeepestValueThatIsAllowedRunsAndSurvivesARestart) {
+  StartDaemon();
+  Submit("on: push\njobs:\n  j:\n    runs-on: linux\n    strategy: {matrix: {a: [\"${{ fromJSON('" +
+         Repeated("[", 127) + "1" + Repeated("]", 127) + "') }}\"]}}");
+  StartDaemon();
+  AddRunner("r");
+  EXPECT_EQ(Finish(1)["conclusion"], "success");
+}
+
+TEST_F(Limiting, LegsThatEachHoldALargeValueAreRefusedTogether) {
+  StartDaemon();
+  Finish(Submit("on: push\njobs: {j: {runs-on: x, strategy: {matrix: {a: [" + Repeated("x", 100000) + "], b: [" +
+                Repeated("1, ", 1000) + "]}}}}"));
+  EXPECT_THAT(Jobs(1)[0]["reason"].get<std::string>(), HasSubstr("'max_value_mb'"));
+}
+
 }  // namespace
 }  // namespace weft::testing

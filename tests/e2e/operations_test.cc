@@ -45,7 +45,7 @@ TEST_F(Operating, TheOldestGoBySizeAndAllByAgeButTimingsAndUnfinishedRunsStay) {
           .count(),
       48);
   const Json timing = Get("/runs/2/timing");
-  WriteFile(data / "files/left-by-a-crash", "");
+  WriteFile(data / "files" / std::string(32, '0'), "");
 
   StartDaemon("{logs_gb: 0.00025, artifacts_gb: 0.00033, sweep_seconds: 0.1}");
   EXPECT_TRUE(Eventually([&] { return Kept(4) == "LA -- -A LA "; })) << Kept(4);
@@ -90,6 +90,32 @@ TEST_F(Operating, ABackupOfABusyDaemonRestoresWholeAndRunsNothingTwice) {
   EXPECT_FALSE(IsAlive(ReadFile(scratch / "marks/forgotten")));
   EXPECT_EQ(Shell(scratch / "marks", "cat running queued | wc -l"), "2");
   EXPECT_EQ(Cli({"rerun", "1", "--wait"}).status, 0);
+}
+
+TEST_F(Operating, AFolderWithOthersFilesOrWithoutItsKeyIsRefusedAndLeftAlone) {
+  scratch.Write("mine/scratch/thesis", "");
+  EXPECT_THAT(Cli({"serve", "--data", scratch / "mine", "--listen", "127.0.0.1:0"}).err,
+              HasSubstr("a folder of its own"));
+  EXPECT_EQ(Shell(scratch / "mine", "find -type f"), "./scratch/thesis");
+  StartDaemon();
+  Publish("");
+  KillDaemon();
+  RemoveTree(data / "secret.key");
+  EXPECT_THAT(Cli({"serve", "--data", data, "--listen", "127.0.0.1:0"}).err, HasSubstr("secret.key is missing"));
+  EXPECT_EQ(Cli({"backup", scratch / "backup", "--data", data}).status, 2);
+}
+
+TEST_F(Operating, ReadingABackupLeavesItOneAndExpiredLogsGiveTheirSpaceBack) {
+  StartDaemon();
+  AddRunner("r");
+  RunToSuccess(Scripts({"head -c 20000000 /dev/urandom | base64"}));
+  Submit("on: push\njobs: {j: {runs-on: absent}}");
+  Cli({"backup", scratch / "backup", "--data", data});
+  EXPECT_THAT(Cli({"status", "2", "--data", scratch / "backup"}).out, HasSubstr("queued"));
+  EXPECT_FALSE(std::filesystem::exists(scratch / "backup/instance"));
+  StartDaemon("{logs_gb: 0.001, sweep_seconds: 0.1}");
+  EXPECT_TRUE(Eventually([&] { return daemon->err().find("removed 1 log") != std::string::npos; }));
+  EXPECT_LT(std::filesystem::file_size(data / "weft.db"), 1 << 20);
 }
 
 }  // namespace

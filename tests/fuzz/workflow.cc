@@ -14,7 +14,8 @@ void CheckAndPlan(std::string_view input) {
   for (const workflow::Diagnostic& diagnostic : diagnostics.Sorted()) diagnostic.Render({});
   if (diagnostics.error_count() > 0) return;
   MayRefuse([&] { DumpJson(matrix::Plan(*workflow)); });
-  for (const workflow::Job& job : workflow->jobs) MayRefuse([&] { DumpJson(matrix::Expand(job, {})); });
+  matrix::Allowance allowance;
+  for (const workflow::Job& job : workflow->jobs) MayRefuse([&] { DumpJson(matrix::Expand(job, {}, allowance)); });
 }
 
 }  // namespace

@@ -92,7 +92,8 @@ jobs:
 TEST(Matrices, ThatReadAContextAreExpandedAtRunTime) {
   const auto workflow = OneJob("${{ fromJSON(vars.m) }}", "runs-on: ${{ matrix.pool }}");
   const auto expand = [&](const char* json) {
-    return Expand(workflow->jobs[0], {{{"vars", expr::Object{{"m", json}}}}});
+    Allowance allowance;
+    return Expand(workflow->jobs[0], {{{"vars", expr::Object{{"m", json}}}}}, allowance);
   };
   EXPECT_TRUE(Plan(*workflow)[0].dynamic);
   const std::vector<Leg> legs = expand(R"({"pool": [["a", "b", "A"], ""]})");

@@ -83,7 +83,7 @@ TEST(Housekeeping, TreesGoByAgeAndThenOldestFirstAndNoLinkIsFollowed) {
   Housekeeping housekeeping(work.path(), settings);
   housekeeping.SweepIfDue();
   EXPECT_TRUE(testing::Eventually([&] {
-    return testing::Shell(work.path(), "shopt -s nullglob; echo 1/warm/* 1/actions/*/*/* outside/* trash/*") ==
+    return testing::Shell(work.path(), "shopt -s nullglob; echo 1/warm/* 1/actions/*/*/* outside/* weft-trash/*") ==
            "1/warm/new 1/actions/o/s/v1 outside/precious";
   }));
 }

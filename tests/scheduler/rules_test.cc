@@ -137,8 +137,9 @@ TEST_F(Scheduling, RerunningFailuresKeepsWhatPassed) {
   EXPECT_EQ(world.Job("a (2)").run_attempt, 2);
   EXPECT_FALSE(Verdict());
   world.Finish("a (2)");
-  EXPECT_EQ((*world.assigned.at(world.Job("b").id).frames[0].Context().values.Find("needs"))["a"]["outputs"]["o"].text(),
-            "kept");
+  EXPECT_EQ(
+      (*world.assigned.at(world.Job("b").id).frames[0].Context().values.Find("needs"))["a"]["outputs"]["o"].text(),
+      "kept");
   world.Finish("b");
   EXPECT_EQ(Verdict(), Conclusion::kSuccess);
   EXPECT_EQ(testing::ErrorOf([&] { world.RunAgain({1, true}); }), "run 1 has no failed job");

@@ -26,7 +26,7 @@ using Json = nlohmann::ordered_json;
 Json ParseJson(std::string_view text);
 
 /// The parts of ParseJson, for a reader of the parser's events.
-void CheckJsonDepth(int depth);
+void CheckJsonDepth(int depth, int most = 128);
 Error JsonError(const Json::exception& error);
 
 /// Throws kInvalid if `json` is a number outside these bounds.

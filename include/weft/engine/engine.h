@@ -30,6 +30,12 @@ struct Options {
   /// For a process that is no daemon. No runner will join later, so a job that none can take is skipped. Its runs end
   /// with it, and it leaves a daemon's unfinished runs alone.
   bool standalone = false;
+
+  /// Whether to apply the settings' retention. Not where the folder may belong to a daemon with other settings.
+  bool sweeps = true;
+
+  /// For reading results. A backup stays one.
+  bool only_reads = false;
 };
 
 struct Submission {
@@ -43,7 +49,7 @@ struct Submission {
   model::Selection selection;
   std::string actor;
   std::string idempotency_key;
-  scheduler::Clearance clearance;  ///< What it has if it turns out to be ad hoc.
+  scheduler::Clearance clearance;  ///< What it has if it is ad hoc, or its commit is on no branch or tag.
 
   /// For a borrowed checkout: its snapshot, in place of `ref`, and whether that holds uncommitted edits.
   std::optional<git::Revision> snapshot;
@@ -95,6 +101,7 @@ class Engine {
   void Vouch(std::string certificate);
 
   /// These are thread-safe.
+  const Options& options() const { return options_; }
   const Settings& settings() const { return options_.settings; }
   store::Store& store() { return store_; }
   const Keys& keys() const { return keys_; }

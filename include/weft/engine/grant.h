@@ -23,6 +23,7 @@ struct Grant {
   std::string base_ref;  ///< Of a pull request.
   bool ad_hoc = false;
   Borrower borrower;
+  bool vouched = false;  ///< Its code is the repository's own, or an admin submitted it.
 };
 
 /// Throws kDenied once the job has ended, unless it is being reproduced.

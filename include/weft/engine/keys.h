@@ -23,7 +23,8 @@ struct JobClaim {
 /// A data folder's key for secrets and job tokens, and the name of its instance. Thread-safe.
 class Keys {
  public:
-  explicit Keys(const Path& folder);
+  /// Makes the key, unless something is sealed with it already.
+  Keys(const Path& folder, bool in_use);
 
   /// Job ids are unique within an instance. A backup has none, so each daemon that starts from it is a new one.
   const std::string& instance() const { return instance_; }

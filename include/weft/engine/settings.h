@@ -35,6 +35,7 @@ struct Settings {
   Retention logs{std::chrono::days(90), int64_t{100} << 30};
   Retention artifacts{std::chrono::days(90), int64_t{500} << 30};
   Retention caches{std::chrono::days(7), int64_t{10} << 30};  ///< By last use, and for each repository.
+  Duration mirror_idle = std::chrono::days(14);
   Duration audit_age = std::chrono::days(400);
   Duration sweep_interval = std::chrono::hours(1);
 };

@@ -42,6 +42,9 @@ class Sources {
 
   protocol::SourceReply Serve(const Grant& grant, const protocol::SourceRequest& request);
 
+  /// Removes the mirrors that are of no registered repository and have been idle for long.
+  void Sweep();
+
  private:
   std::shared_ptr<git::Mirror> MirrorOf(const std::string& identity, const git::Remote& remote);
   std::shared_ptr<git::Mirror> MirrorOf(const git::Remote& remote);

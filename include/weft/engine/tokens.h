@@ -41,6 +41,7 @@ class Tokens {
   /// For a runner in this process. It is in no file and no list.
   std::string AddBuiltIn();
 
+  /// By its name or its value.
   model::Token Revoke(const std::string& name);
 
  private:

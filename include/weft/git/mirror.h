@@ -82,6 +82,7 @@ class Mirror {
   /// These REQUIRE a commit that Resolve or Snapshot gave. ReadFile follows a link to a file of the commit, and
   /// throws kTooLarge past `limit`.
   std::optional<std::string> ReadFile(const std::string& sha, const std::string& path, size_t limit) const;
+  bool IsPublished(const std::string& sha) const;  ///< Whether a branch or a tag leads to it.
   Commit Describe(const std::string& sha) const;
   std::vector<Submodule> Submodules(const std::string& sha) const;
 

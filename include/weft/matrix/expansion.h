@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "weft/base/json.h"
+#include "weft/base/limits.h"
 #include "weft/expr/expression.h"
 #include "weft/workflow/workflow.h"
 
@@ -44,8 +45,15 @@ BOOST_DESCRIBE_STRUCT(Leg, (),
                       (name, matrix, labels, named, index, total, fail_fast, max_parallel, continue_on_error, timeout,
                        cancel_timeout, concurrency, environment, fault))
 
-/// A job's legs, given the contexts that its `if` saw. Throws InvalidFile if its strategy is not valid.
-std::vector<Leg> Expand(const workflow::Job& job, const expr::Context& context);
+/// What a run has left to spend on legs.
+struct Allowance {
+  size_t legs = CurrentLimits().legs;
+  size_t bytes = 2 * CurrentLimits().value_bytes;  ///< Of their names, labels and matrix values.
+};
+
+/// A job's legs, given the contexts that its `if` saw. Their bytes come off the allowance. Throws InvalidFile if its
+/// strategy is not valid, or its legs are past the allowance.
+std::vector<Leg> Expand(const workflow::Job& job, const expr::Context& context, Allowance& allowance);
 
 /// Works out again what the leg takes from the contexts, which now know more. Its matrix stays.
 Leg Replan(const workflow::Job& job, Leg leg, expr::Context context);

@@ -14,8 +14,9 @@ struct Combination {
   size_t named = 0;    ///< How many of the leading values show in the job's name.
 };
 
-/// A job's combinations in GitHub's order; never none. Throws InvalidFile if its matrix is not valid or too large.
-std::vector<Combination> Combine(const workflow::Job& job, const expr::Context& context);
+/// A job's combinations in GitHub's order; never none. Throws InvalidFile if its matrix is not valid, is too
+/// large, or has more than `most` before exclusions.
+std::vector<Combination> Combine(const workflow::Job& job, const expr::Context& context, size_t most = SIZE_MAX);
 
 /// Whether the job's matrix reads a context, so that only a run can tell its legs.
 bool IsDynamic(const workflow::Job& job);

@@ -47,8 +47,9 @@ struct Refusal {
   static constexpr std::string_view kType = "refusal";
   std::string message;
   bool drop_jobs = false;  ///< Its jobs are another instance's. It may join once it is rid of them.
+  bool name_taken = false;
 };
-BOOST_DESCRIBE_STRUCT(Refusal, (), (message, drop_jobs))
+BOOST_DESCRIBE_STRUCT(Refusal, (), (message, drop_jobs, name_taken))
 
 /// The runner sends these, and the daemon echoes them.
 struct Heartbeat {

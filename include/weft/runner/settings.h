@@ -21,12 +21,13 @@ struct Settings {
   std::vector<std::string> container_mounts;
   std::string before_job;
   std::string after_job;
+  std::vector<std::string> hide;
   std::vector<std::string> sandbox_mounts;
   double work_tree_days = 14;
   double work_trees_gb = 100;
 };
 BOOST_DESCRIBE_STRUCT(Settings, (),
-                      (pass_env, env, node, tool_cache, container_engine, container_mounts, before_job, after_job,
+                      (pass_env, env, node, tool_cache, container_engine, container_mounts, before_job, after_job, hide,
                        sandbox_mounts, work_tree_days, work_trees_gb))
 
 /// Throws workflow::InvalidFile, with the place of each unknown key or bad value.

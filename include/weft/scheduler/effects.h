@@ -77,6 +77,7 @@ struct Effects {
   std::vector<Fetch> fetches;
   std::vector<Assign> assignments;
   std::vector<Stop> stops;
+  std::vector<std::pair<model::RunId, std::string>> unreadable;  ///< Runs that could not be restored, and why.
 };
 
 }  // namespace weft::scheduler

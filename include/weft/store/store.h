@@ -32,8 +32,14 @@ class Store {
   /// Commits a change and waits for that. If it throws, or the disk refuses it, nothing of it is kept and this throws.
   void Commit(const Change& change);
 
-  /// Throws while the disk refuses writes or is nearly full, so that new work is turned away and not left waiting.
+  /// Throws while the disk refuses writes, so that a request is turned away and not left waiting.
   void CheckWritable() const;
+
+  /// The same, and also while the disk is nearly full: for new work.
+  void CheckHasRoom() const;
+
+  /// Moves the write-ahead log into the database, which shrinks only then. It waits for nobody.
+  void Checkpoint() const;
 
   Reader Read() const;
 

@@ -40,6 +40,9 @@ class Writer : public Reader {
   /// Removes a few chunks from the start of a log, and says whether there were any.
   bool RemoveSomeOfLog(model::JobId job);
 
+  /// Gives some unused pages back to the file system, and says whether any are left.
+  bool Shrink();
+
   /// These two return the new id.
   int64_t AddArtifact(const StoredArtifact& stored);
   int64_t AddCache(const Cache& cache);
