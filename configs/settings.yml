@@ -43,10 +43,10 @@ max_yaml_depth: 64
 max_yaml_values: 250000       # with aliases written out
 max_expression_length: 21000  # [21000]
 max_expression_depth: 50      # [50]
-max_value_mb: 16              # a string that an expression builds
+max_value_mb: 16              # a string that an expression builds. All legs of a run may hold twice that
 max_legs: 100000              # in a run [256 in a matrix]
 max_outputs_mb: 4             # a job's outputs together [1]
-max_log_gb: 4                 # a job's log, before compression. Past it, only errors and warnings are kept
+max_log_gb: 4                 # a job's log, before compression. Past it, only the end of each step is kept
 max_upload_gb: 50             # an artifact or a cache entry
 max_request_mb: 8             # the body of any other request
 max_connections: 16384        # of clients, runners and jobs together

@@ -19,7 +19,7 @@ Runner* Fleet::Find(const std::string& name) {
 void Fleet::Detach(Runner& runner) {
   Kind* kind = std::exchange(runner.kind, nullptr);
   if (kind == nullptr) return;
-  kind->free.erase(&runner);
+  runner.among_free.unlink();
   kind->slots -= runner.slots;
   std::erase(kind->runners, &runner);
   if (!kind->runners.empty()) return MarkPromising(*kind);
@@ -46,9 +46,9 @@ void Fleet::Attach(Runner& runner) {
 
 void Fleet::Recount(Runner& runner) {
   if (runner.kind == nullptr) return;
-  runner.kind->free.erase(&runner);
+  runner.among_free.unlink();
   runner.free_slots = runner.slots - static_cast<int>(runner.jobs.size());
-  if (runner.free_slots > 0) runner.kind->free.insert(&runner);
+  if (runner.free_slots > 0) runner.kind->free.insert(runner);
   MarkPromising(*runner.kind);
 }
 

@@ -23,6 +23,7 @@ struct Runner : RunnerJoined {
   Offer offer;
   Kind* kind = nullptr;  // while it takes jobs
   int free_slots = 0;
+  SetHook among_free;
 
   std::string WhyPaused() const { return drained ? "an admin has drained it" : pause; }
 };
@@ -36,17 +37,17 @@ struct Account {
 // The ready legs with one demand.
 struct Queue {
   struct FairestFirst {
-    bool operator()(const Lane* a, const Lane* b) const {
-      return std::tie(b->priority, a->share, a->run->record.id) < std::tie(a->priority, b->share, b->run->record.id);
+    bool operator()(const Lane& a, const Lane& b) const {
+      return std::tie(b.priority, a.share, a.run_id) < std::tie(a.priority, b.share, b.run_id);
     }
   };
 
   uint64_t number = 0;
   const Demand* demand = nullptr;
   Account* account = nullptr;
-  std::set<Lane*, FairestFirst> lanes;  // those with legs
-  size_t lane_count = 0;                // with or without
-  std::vector<Kind*> kinds;             // that fit it
+  Set<Lane, &Lane::in_queue, FairestFirst> lanes;  // those with legs
+  size_t lane_count = 0;                           // with or without
+  std::vector<Kind*> kinds;                        // that fit it
 
   // Of its first lane, so that comparing queues reads little memory.
   int priority = 0;
@@ -57,14 +58,14 @@ struct Queue {
 // The runners with one offer that take jobs.
 struct Kind {
   struct MostFreeFirst {
-    bool operator()(const Runner* a, const Runner* b) const {
-      return std::tie(b->free_slots, a->name) < std::tie(a->free_slots, b->name);
+    bool operator()(const Runner& a, const Runner& b) const {
+      return std::tie(b.free_slots, a.name) < std::tie(a.free_slots, b.name);
     }
   };
 
   const Offer* offer = nullptr;
   std::vector<Runner*> runners;
-  std::set<Runner*, MostFreeFirst> free;
+  Set<Runner, &Runner::among_free, MostFreeFirst> free;
   int slots = 0;
   std::vector<Queue*> waiting;  // the queues with legs that it fits
   bool promising = false;

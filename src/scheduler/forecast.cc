@@ -49,7 +49,7 @@ class Forecast {
         times.insert(times.end(), own.begin(), own.end());
       }
       for (const Queue* queue : kind->waiting) {
-        for (const Lane* lane : queue->lanes) rivals.insert(lane->run);
+        for (const Lane& lane : queue->lanes) rivals.insert(lane.run);
       }
     }
     std::ranges::sort(times);

@@ -180,7 +180,7 @@ void ForEachCohort(const Leg& leader, Visit visit) {
 // chains.cc
 Duration LongestBelow(const RunState& run, const std::string& identity);
 Duration ChainOf(Leg& leg);
-void ForgetChains(RunState& run);
+void Rethink(RunState& run, const Fleet& fleet);  // after more of its legs have been paired
 
 // build.cc
 std::string IdentityOf(const Node& node, const expr::Value& matrix);

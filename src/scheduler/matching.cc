@@ -24,7 +24,7 @@ bool MaySlipIn(const Runner& runner, const Hold& hold) {
 // The best runner is not the one that the leg last failed on; then is in its own pool, and the preferred there; then
 // has a warm work tree; and then has most free slots.
 std::optional<Fleet::Match> Fleet::Place(Queue& queue, const std::vector<const Runner*>& reserved) const {
-  Leg& leg = *(*queue.lanes.begin())->legs.begin()->second;
+  Leg& leg = *queue.lanes.begin()->legs.begin()->second;
   const Demand& demand = *queue.demand;
   std::optional<Match> best;
   std::tuple<bool, bool, size_t, bool, int, std::string_view> best_flaws;
@@ -39,10 +39,10 @@ std::optional<Fleet::Match> Fleet::Place(Queue& queue, const std::vector<const R
     return !std::get<0>(flaws);
   };
   size_t choices = 0;
-  for (const Kind* kind : queue.kinds) {
-    if (!kind->promising) continue;
-    choices += kind->free.size();
-    std::ranges::any_of(kind->free, [&](Runner* runner) { return consider(*runner, false); });
+  for (Kind* kind : queue.kinds) {
+    if (!kind->promising || kind->free.empty()) continue;
+    choices += std::next(kind->free.begin()) == kind->free.end() ? 1 : 2;
+    for (auto runner = kind->free.begin(); runner != kind->free.end() && !consider(*runner, false);) ++runner;
   }
   if (!best || choices == 1) return best;
   for (Runner* runner : queue.account->warm) {
@@ -69,7 +69,7 @@ std::optional<Fleet::Match> Fleet::NextMatch(Time now) {
     }
     // It needs more than is free. The emptiest runners are kept for it, or small jobs would take each piece in turn.
     for (const Kind* kind : queue->kinds) {
-      if (!kind->free.empty()) reserved.push_back(*kind->free.begin());
+      if (!kind->free.empty()) reserved.push_back(&*kind->free.begin());
     }
     std::erase(candidates_, queue);
   }

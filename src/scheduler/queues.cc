@@ -7,7 +7,9 @@ Lane& Fleet::LaneOf(Leg& leg) {
   const auto [entry, added] = queues_.try_emplace(DemandOf(*leg.node, leg.job.labels, leg.fallen_back));
   Queue& queue = entry->second;
   if (added) {
-    queue = {++last_number_, &entry->first, &accounts_[entry->first.repo]};
+    queue.number = ++last_number_;
+    queue.demand = &entry->first;
+    queue.account = &accounts_[entry->first.repo];
     for (auto& [offer, kind] : kinds_) {
       if (Fits(offer, entry->first)) queue.kinds.push_back(&kind);
     }
@@ -17,12 +19,13 @@ Lane& Fleet::LaneOf(Leg& leg) {
   if (lane.queue == nullptr) ++queue.lane_count;
   lane.queue = &queue;
   lane.run = &run;
+  lane.run_id = run.record.id;
   return lane;
 }
 
 bool Fleet::Lift(Lane& lane) {
   const bool queue_had_legs = !lane.queue->lanes.empty();
-  if (!lane.legs.empty()) lane.queue->lanes.erase(&lane);
+  lane.in_queue.unlink();
   return queue_had_legs;
 }
 
@@ -37,10 +40,10 @@ void Fleet::Settle(Lane& lane, bool queue_had_legs, Time now) {
   }
   if (!lane.legs.empty()) {
     lane.priority = lane.legs.begin()->first.priority + lane.boost;
-    queue.lanes.insert(&lane);
+    queue.lanes.insert(lane);
   }
   if (!queue.lanes.empty()) {
-    const Lane& first = **queue.lanes.begin();
+    const Lane& first = *queue.lanes.begin();
     std::tie(queue.priority, queue.run, queue.turn) = std::tie(first.priority, first.run, first.legs.begin()->first);
   }
   for (Kind* kind : queue.kinds) {
@@ -66,8 +69,8 @@ void Fleet::Age(Time now) {
 void Fleet::Enqueue(Leg& leg, Duration chain, Time now) {
   Lane& lane = *(leg.lane = &LaneOf(leg));
   const bool queue_had_legs = Lift(lane);
-  leg.turn =
-      lane.legs.emplace_hint(lane.legs.end(), Turn{leg.node->policy.priority.value_or(0), chain, ++last_number_}, &leg);
+  leg.turn = lane.legs.emplace_hint(
+      lane.legs.end(), Turn{leg.node->policy.priority.value_or(0), leg.opens, chain, ++last_number_}, &leg);
   lane.numbered = false;
   Settle(lane, queue_had_legs, now);
 }

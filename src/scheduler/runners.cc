@@ -7,7 +7,7 @@ namespace weft::scheduler {
 void Machine::Dispatch() {
   for (RunState* run : dirty_runs_) {
     if (!std::exchange(run->to_rank, false)) continue;
-    ForgetChains(*run);
+    Rethink(*run, fleet_);
     for (Leg& leg : run->legs) {
       if (leg.stage == Stage::kReady) Requeue(leg);
     }

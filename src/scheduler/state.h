@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <boost/intrusive/list.hpp>
+#include <boost/intrusive/set.hpp>
 
 #include "weft/scheduler/effects.h"
 
@@ -30,6 +31,12 @@ using ListHook = boost::intrusive::list_member_hook<boost::intrusive::link_mode<
 template <typename T, ListHook T::*kHook>
 using List = boost::intrusive::list<T, boost::intrusive::member_hook<T, ListHook, kHook>,
                                     boost::intrusive::constant_time_size<false>>;
+
+// A set that costs no allocation, and no search to leave.
+using SetHook = boost::intrusive::set_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+template <typename T, SetHook T::*kHook, typename Less>
+using Set = boost::intrusive::set<T, boost::intrusive::member_hook<T, SetHook, kHook>, boost::intrusive::compare<Less>,
+                                  boost::intrusive::constant_time_size<false>>;
 
 // A leg goes through these in order, and may jump to the last from any.
 enum class Stage {
@@ -88,11 +95,12 @@ BOOST_DESCRIBE_STRUCT(LegState, (), (stage, retries_used, outputs, session, toke
 // A ready leg's place among those of its run.
 struct Turn {
   int priority = 0;
+  bool opens = false;
   Duration chain{};  // its own time, and the longest that has to follow it
   uint64_t ticket = 0;
 
   bool operator<(const Turn& other) const {
-    return std::tie(other.priority, other.chain, ticket) < std::tie(priority, chain, other.ticket);
+    return std::tie(other.priority, other.opens, other.chain, ticket) < std::tie(priority, opens, chain, other.ticket);
   }
 };
 
@@ -108,6 +116,8 @@ struct Share {
 struct Lane {
   Queue* queue = nullptr;
   RunState* run = nullptr;
+  model::RunId run_id = 0;
+  SetHook in_queue;  // while it has legs
   std::map<Turn, Leg*> legs;
   Share share;
   int boost = 0;     // from ageing
@@ -134,6 +144,7 @@ struct Leg : LegState, LegPlan {
   ListHook queued;
   Time queued_at;
   bool fallen_back = false;
+  bool opens = false;  // it is among the first to go, so that a busier pool after it gets work soon
   size_t ahead = 0;
 
   model::Job job;

@@ -23,12 +23,12 @@ size_t PlaceInLine(const Leg& leg) {
   const int priority = leg.turn->first.priority + own.boost;
   size_t place = leg.ahead + 1;
   for (const Queue* queue : own.queue->kinds.front()->waiting) {
-    for (const Lane* other : queue->lanes) {
-      if (other == &own || other->priority < priority) continue;
-      const bool goes_first = other->run == own.run ? other->legs.begin()->first < own.legs.begin()->first
-                                                    : Queue::FairestFirst()(other, &own);
-      place += other->priority > priority ? other->legs.size()
-                                          : std::min(other->legs.size(), leg.ahead + (goes_first ? 1 : 0));
+    for (const Lane& other : queue->lanes) {
+      if (&other == &own || other.priority < priority) continue;
+      const bool goes_first = other.run == own.run ? other.legs.begin()->first < own.legs.begin()->first
+                                                   : Queue::FairestFirst()(other, own);
+      place +=
+          other.priority > priority ? other.legs.size() : std::min(other.legs.size(), leg.ahead + (goes_first ? 1 : 0));
     }
   }
   return place;
@@ -41,9 +41,9 @@ std::string WhatIsTaken(const Leg& leg) {
   for (const Kind* kind : queue.kinds) {
     slots += kind->slots;
     any_free = any_free || !kind->free.empty();
-    for (const Runner* runner : kind->free) {
-      if (TryHold(*runner, runner->jobs, *queue.demand))
-        return fmt::format("Waiting behind a larger job, for which '{}' is being kept free.", runner->name);
+    for (const Runner& runner : kind->free) {
+      if (TryHold(runner, runner.jobs, *queue.demand))
+        return fmt::format("Waiting behind a larger job, for which '{}' is being kept free.", runner.name);
     }
   }
   if (!any_free) {

@@ -53,6 +53,13 @@ double EventsPerSecond(int queued) {
   return kEvents / spent.count();
 }
 
+double MedianEventsPerSecond(int queued) {
+  std::vector<double> rates(5);
+  std::ranges::generate(rates, [&] { return EventsPerSecond(queued); });
+  std::ranges::sort(rates);
+  return rates[2];
+}
+
 // No order beats the longest chain. Nor can a stage end before its slots have each waited for a leg to reach them,
 // done all its work, and seen a leg through the rest.
 double LowerBound(const std::vector<std::vector<double>>& times, const std::vector<int>& slots) {
@@ -106,7 +113,7 @@ double ExcessOverBound(std::mt19937& random) {
 int main(int argc, char** argv) {
   for (const int queued : {1000, 100'000})
     weft::Row(fmt::format("scheduler, {} queued, 1,000 runners, 50 label sets", queued),
-              fmt::format("{:.0f} events/s", weft::EventsPerSecond(queued)));
+              fmt::format("{:.0f} events/s", weft::MedianEventsPerSecond(queued)));
   std::mt19937 random(argc > 1 ? std::stoi(argv[1]) : 1);
   std::vector<double> excess(200);
   std::ranges::generate(excess, [&] { return 100 * weft::ExcessOverBound(random); });

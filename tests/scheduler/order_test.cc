@@ -65,6 +65,18 @@ TEST_F(Ordering, TheLongestChainGoesFirstAndPriorityBeforeThat) {
   EXPECT_EQ(Work(6), "lint, b (1), t (1), solo, b (2), t (2)");
 }
 
+TEST_F(Ordering, TheQuickestLegOpensWhereALaterPoolIsTheBusier) {
+  world.Join("one", {"x"}, 1);
+  world.Join("two", {"y"}, 1);
+  world.policy = "jobs: {ci.yml/t: {needs-leg: {b: n}}}";
+  for (int n = 1; n <= 8; ++n)
+    world.history.insert(world.history.end(),
+                         {Took(fmt::format("b[n={}]", n), n * 10s), Took(fmt::format("t[n={}]", n), 100s)});
+  world.Submit("jobs: {" + Wide("b", 8) + ", " + Wide("t", 8, "y, needs: b") + "}");
+  EXPECT_EQ(Work(1), "b (1)");
+  EXPECT_EQ(world.Job("b (8)").status, model::Status::kInProgress);
+}
+
 TEST_F(Ordering, RepositoriesAndThenRunsShareTheSlots) {
   world.Join("one", {"x"}, 2);
   world.repo = "big/project";
