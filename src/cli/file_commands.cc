@@ -28,15 +28,13 @@ std::vector<std::string> ListYamlFiles(const std::vector<std::string>& paths) {
     std::vector<std::string> inside = YamlFilesIn(path);
     if (inside.empty()) inside = {path};
     files.insert(files.end(), inside.begin(), inside.end());
-    const Path folder = Path(inside[0]).parent_path();
-    if (folder.filename() == "workflows")
-      policies.insert(folder.parent_path() / Path(workflow::kPolicyPath).filename());
+    if (const auto policy = PolicyBeside(inside[0])) policies.insert(*policy);
   }
   for (const Path& policy : policies) {
     const auto is_it = [&, absent = std::error_code()](const std::string& file) mutable {
       return std::filesystem::equivalent(file, policy, absent);
     };
-    if (std::filesystem::exists(policy) && std::ranges::none_of(files, is_it)) files.push_back(policy);
+    if (std::ranges::none_of(files, is_it)) files.push_back(policy);
   }
   return files;
 }

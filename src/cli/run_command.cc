@@ -83,6 +83,7 @@ Path ChooseDataFolder(const std::string& given) {
 int RunHere(const RunFlags& flags) {
   const WorkflowFile file = OpenWorkflow(flags.file);
   CheckSelection(flags.selection, *file.workflow);
+  if (const auto policy = PolicyBeside(flags.file)) WarnOfPolicy(*policy);
   engine::Submission submission{.text = file.bytes,
                                 .path = flags.file == "-" ? "workflow.yml" : flags.file,
                                 .event = flags.event,

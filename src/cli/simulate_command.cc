@@ -50,8 +50,12 @@ std::map<std::string, Duration> ReadTimes(const std::string& path) {
 simulation::Report SimulateFile(const SimulateFlags& flags, const simulation::WhatIf& what_if) {
   if (flags.times.empty())
     throw Error(Error::kInvalid, "'{}' is no run's id; a workflow file needs --times", flags.subject);
-  const simulation::Recording recording = simulation::RecordFile(
-      OpenWorkflow(flags.subject).workflow, Path(flags.subject).filename(), ReadTimes(flags.times));
+  simulation::Recording recording = simulation::RecordFile(OpenWorkflow(flags.subject).workflow,
+                                                           Path(flags.subject).filename(), ReadTimes(flags.times));
+  if (const auto policy = PolicyBeside(flags.subject)) {
+    WarnOfPolicy(*policy);
+    recording.spec.policy = workflow::ReadPolicy(*policy, workflow::ReadYamlBytes(*policy)).jobs;
+  }
   simulation::Report report{.baseline = simulation::Simulate(recording, {what_if.slots, what_if.gpus})};
   if (what_if.policy || what_if.needs_leg) report.what_if = simulation::Simulate(recording, what_if);
   return report;

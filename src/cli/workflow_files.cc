@@ -105,6 +105,24 @@ std::vector<workflow::Diagnostic> CheckFile(const std::string& path) {
   return diagnostics.Sorted();
 }
 
+std::optional<Path> PolicyBeside(const std::string& workflow_path) {
+  const Path folder = Path(workflow_path).parent_path();
+  if (std::filesystem::absolute(folder / "x").lexically_normal().parent_path().filename() != "workflows") return {};
+  const Path policy = (folder / ".." / Path(workflow::kPolicyPath).filename()).lexically_normal();
+  if (std::filesystem::exists(policy)) return policy;
+  if (const Path misnamed = Path(policy).replace_extension(".yaml"); std::filesystem::exists(misnamed))
+    Err().Say(fmt::format("{} is not read: name it {}.", misnamed.string(), policy.string()), Colour::kYellow);
+  return {};
+}
+
+void WarnOfPolicy(const Path& path) {
+  workflow::Diagnostics diagnostics;
+  CheckPolicyFile(path, workflow::ReadYamlBytes(path), diagnostics);
+  std::vector<workflow::Diagnostic> found = diagnostics.Sorted();
+  for (workflow::Diagnostic& one : found) one.severity = workflow::Severity::kWarning;
+  PrintDiagnostics(found);
+}
+
 WorkflowFile OpenWorkflow(const std::string& path) {
   WorkflowFile file{workflow::ReadYamlBytes(InputPath(path))};
   workflow::Diagnostics diagnostics;

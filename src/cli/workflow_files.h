@@ -23,6 +23,12 @@ std::vector<std::string> YamlFilesIn(const Path& folder);
 // hand.
 std::vector<workflow::Diagnostic> CheckFile(const std::string& path);
 
+// The policy of the repository whose workflow that is, if it has one.
+std::optional<Path> PolicyBeside(const std::string& workflow_path);
+
+// Prints what of a policy names no job or axis, and so will have no effect. Throws InvalidFile if it is malformed.
+void WarnOfPolicy(const Path& path);
+
 struct WorkflowFile {
   std::string bytes;
   workflow::WorkflowPtr workflow;

@@ -132,6 +132,7 @@ std::vector<std::optional<Time>> Engine::Explain(std::vector<model::Job>& jobs) 
   return dispatcher_->Ask([&, now = Now()](scheduler::Scheduler& scheduler) {
     for (size_t i = 0; i < jobs.size(); ++i) {
       if (jobs[i].status == model::Status::kQueued) jobs[i].reason = scheduler.WhyWaiting(jobs[i].id);
+      if (jobs[i].status == model::Status::kQueued && jobs[i].reason.empty()) jobs[i].reason = "Its wait is over.";
       if (!jobs[i].conclusion) ends[i] = scheduler.ExpectedEndOfJob(jobs[i].id, now);
     }
     return std::move(ends);

@@ -20,18 +20,26 @@ Duration TimeOf(const Timed& timed) {
 
 Duration Growth(const Change& change) { return change.after_ms - change.before_ms; }
 
-// Steps are matched by name, since one that is added moves the numbers of the rest. A name that differs from leg to
-// leg gathers under the first that stood at its place.
+// Steps are matched by name, since one that is added moves the numbers of the rest; and those left over by number,
+// since a name may hold a commit. A name that differs from leg to leg gathers under the first that stood at its place.
 class StepChanges {
  public:
   void Add(const model::Job& before, const model::Job& after) {
     std::multimap<std::string, const model::Step*> earlier;
     for (const model::Step& step : before.steps) earlier.emplace(step.name, &step);
+    std::vector<const model::Step*> renamed;
     for (const model::Step& step : after.steps) {
       const auto same = earlier.lower_bound(step.name);
-      const bool matched = same != earlier.end() && same->first == step.name;
-      Tally(after.key, step.number, step.name, matched ? TimeOf(*earlier.extract(same).mapped()) : Duration(0),
-            TimeOf(step));
+      if (same == earlier.end() || same->first != step.name) {
+        renamed.push_back(&step);
+        continue;
+      }
+      Tally(after.key, step.number, step.name, TimeOf(*earlier.extract(same).mapped()), TimeOf(step));
+    }
+    for (const model::Step* step : renamed) {
+      const auto same = std::ranges::find(earlier, step->number, [](const auto& left) { return left.second->number; });
+      Tally(after.key, step->number, step->name,
+            same != earlier.end() ? TimeOf(*earlier.extract(same).mapped()) : Duration(0), TimeOf(*step));
     }
     for (const auto& [name, gone] : earlier) Tally(after.key, -gone->number, name, TimeOf(*gone), Duration(0));
   }

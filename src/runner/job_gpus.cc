@@ -24,10 +24,10 @@ void SetVisible(Environment& variables, const std::string& name, std::vector<std
   if (variables.contains(name)) {
     std::vector<std::string> chosen = SplitList(variables[name], ",");
     const auto is_own = [&](const std::string& id) { return std::ranges::find(devices, id) != devices.end(); };
-    const bool by_id = std::ranges::all_of(chosen, is_own);
+    const bool handed_on = chosen == devices;  // as by a step that copies the variable to GITHUB_ENV
     for (std::string& id : chosen) {
-      const auto index = static_cast<size_t>(ParseInteger(id).value_or(-1));
-      if (!by_id) id = index < devices.size() ? devices[index] : "";
+      const std::optional<size_t> index = ParseInteger(id);
+      if (!handed_on) id = index ? (*index < devices.size() ? devices[*index] : "") : is_own(id) ? id : "";
     }
     std::erase(chosen, "");
     devices = std::move(chosen);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include <re2/re2.h>
+#include <spdlog/spdlog.h>
 
 #include "runner/process.h"
 #include "runner/slot_setup.h"
@@ -71,9 +72,9 @@ void DetectGpus(Machine& machine, const Path& amd_topology) {
   }
 }
 
-std::optional<std::vector<std::string>> InheritedGpus() {
+std::optional<std::vector<std::string>> InheritedGpus(GpuVendor vendor) {
   for (const char* name : {"ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"}) {
-    if (std::getenv(name) == nullptr) continue;
+    if (std::getenv(name) == nullptr || (vendor == GpuVendor::kNvidia && name[0] != 'C')) continue;
     std::vector<std::string> devices = SplitList(Getenv(name), ",");
     // A driver stops at the first that is none, such as -1 or Slurm's NoDevFiles.
     const auto is_device = [](const std::string& id) {
@@ -85,13 +86,18 @@ std::optional<std::vector<std::string>> InheritedGpus() {
   return std::nullopt;
 }
 
-// Those that are named as they stand there, or else counted from 0 as a program inside would.
+// Those that are named as they stand there; or else counted from 0 as a program inside would, unless some number
+// could then mean two devices.
 std::vector<std::string> Within(std::vector<std::string> wanted, const std::vector<std::string>& inherited) {
   const auto is_there = [&](const std::string& id) { return std::ranges::find(inherited, id) != inherited.end(); };
   if (wanted.empty() || std::ranges::all_of(wanted, is_there)) return wanted.empty() ? inherited : wanted;
+  const auto index_of = [](const std::string& id) { return static_cast<size_t>(ParseInteger(id).value_or(-1)); };
+  const bool ambiguous =
+      std::ranges::any_of(inherited, [&](const auto& id) { return index_of(id) < inherited.size(); });
   for (std::string& id : wanted) {
-    const auto index = static_cast<size_t>(ParseInteger(id).value_or(-1));
-    if (index >= inherited.size())
+    const size_t index = index_of(id);
+    if (ambiguous && is_there(id)) continue;
+    if (ambiguous || index >= inherited.size())
       throw Error(Error::kInvalid,
                   "the GPU {} is not among those that this process inherited in *_VISIBLE_DEVICES: '{}'", id,
                   fmt::join(inherited, ","));
@@ -127,7 +133,8 @@ std::vector<std::string> Machine::Labels() const {
   return labels;
 }
 
-Machine DetectMachine(const std::vector<std::string>& wanted, const Path& amd_topology) {
+Machine DetectMachine(std::vector<std::string> wanted, const Path& amd_topology) {
+  if (wanted == std::vector<std::string>{"all"}) wanted.clear();
   for (const std::string& gpu : wanted) {
     if (RE2::FullMatch(gpu, R"(\d+-\d+)") || std::ranges::count(wanted, gpu) > 1) {
       throw Error(Error::kInvalid, "--gpus takes each device once, as in 0,1,2,3; check the {}", gpu);
@@ -142,7 +149,11 @@ Machine DetectMachine(const std::vector<std::string>& wanted, const Path& amd_to
   machine.hardware.memory_bytes =
       std::llround(GroupLimit("memory.max", memory, [](const auto& words) { return std::stod(words[0]); }));
   DetectGpus(machine, amd_topology);
-  const auto inherited = InheritedGpus();
+  for (const std::string& gpu : machine.hardware.gpus.empty() ? std::vector<std::string>() : wanted) {
+    if (ParseInteger(gpu) >= std::ssize(machine.hardware.gpus))
+      spdlog::warn("--gpus names devices, and is no count: this machine seems to have no GPU {}", gpu);
+  }
+  const auto inherited = InheritedGpus(machine.vendor);
   if (inherited || !wanted.empty()) machine.hardware.gpus = inherited ? Within(wanted, *inherited) : wanted;
   if (machine.vendor == GpuVendor::kNone && !machine.hardware.gpus.empty()) machine.vendor = GpuVendor::kOnTrust;
   return machine;

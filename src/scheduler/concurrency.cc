@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "scheduler/machine.h"
 
 namespace weft::scheduler {
@@ -47,12 +49,17 @@ void Machine::Grant(Groups::Member member) {
 
 void Machine::Release(Groups::Member member) {
   if (Groups::RuleOf(member) == nullptr) return;
+  RunState& run = Groups::RunOf(member);
+  const auto is_within = [&](Leg* leg) { return member == Groups::Member(leg) || IsInside(leg, member); };
+  if (std::ranges::any_of(run.stopping, is_within) && member != Groups::Member(run.root))
+    return run.lingering.push_back(member);
   if (const auto next = groups_.Leave(member)) Later([this, next] { Grant(*next); });
 }
 
 void Machine::Evict(Groups::Member member, const std::string& reason) {
   if (Leg* const* leg = std::get_if<Leg*>(&member)) return CancelLeg(**leg, reason);
-  CancelScope(*std::get<Scope*>(member), reason, false);
+  if (Scope& scope = *std::get<Scope*>(member); scope.caller == nullptr || scope.caller->latest)
+    CancelScope(scope, reason, false);
 }
 
 }  // namespace weft::scheduler

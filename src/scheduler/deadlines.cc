@@ -51,6 +51,9 @@ void Machine::On(Tick& /*event*/) {
       SetDeadline(leg, std::nullopt);
       leg.fallen_back = true;
       Requeue(leg);
+    } else if (leg.stage == Stage::kDone) {
+      effects_.stops.push_back({*leg.job.runner_name, leg.job.id, true});
+      MarkStopped(leg);
     } else if (leg.stopping) {
       Kill(leg);
     } else {

@@ -23,7 +23,9 @@ void Fleet::Detach(Runner& runner) {
   kind->slots -= runner.slots;
   std::erase(kind->runners, &runner);
   if (!kind->runners.empty()) return MarkPromising(*kind);
-  for (auto& [demand, queue] : queues_) std::erase(queue.kinds, kind);
+  for (auto& [demand, queue] : queues_) {
+    if (std::erase(queue.kinds, kind) > 0 && queue.kinds.size() == 1) MarkPromising(*queue.kinds[0]);  // see Shuns
+  }
   std::erase(promising_, kind);
   kinds_.erase(runner.offer);
 }
@@ -34,6 +36,7 @@ void Fleet::Attach(Runner& runner) {
   const auto [entry, added] = kinds_.try_emplace(runner.offer);
   Kind& kind = *(runner.kind = &entry->second);
   kind.offer = &entry->first;
+  if (added) kind.number = kind_numbers_.try_emplace(runner.offer, kind_numbers_.size() + 1).first->second;
   kind.runners.push_back(&runner);
   kind.slots += runner.slots;
   for (auto queue = queues_.begin(); added && queue != queues_.end(); ++queue) {

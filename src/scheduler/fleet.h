@@ -18,6 +18,7 @@ struct Runner : RunnerJoined {
   bool drained = false;
   Holds jobs;  // each takes a slot until the runner reports its end
   std::optional<Time> lost_at;
+  int failures_in_a_row = 0;
 
   // The fleet's own.
   Offer offer;
@@ -30,7 +31,7 @@ struct Runner : RunnerJoined {
 
 // One repository's standing.
 struct Account {
-  Share share;
+  Shares shares;
   std::deque<Runner*> warm;  // one for each slot in which a job of its has ended, the latest first
 };
 
@@ -53,6 +54,9 @@ struct Queue {
   int priority = 0;
   const RunState* run = nullptr;
   Turn turn;
+
+  // A runner that fails everything is always the free one, and would use up every retry.
+  bool Shuns(const Runner& runner) const;
 };
 
 // The runners with one offer that take jobs.
@@ -64,6 +68,7 @@ struct Kind {
   };
 
   const Offer* offer = nullptr;
+  size_t number = 0;  // the same whenever there are runners with this offer
   std::vector<Runner*> runners;
   Set<Runner, &Runner::among_free, MostFreeFirst> free;
   int slots = 0;
@@ -127,12 +132,13 @@ class Fleet {
   const Options& options_;
   std::map<std::string, Runner> runners_;
   std::map<Offer, Kind> kinds_;
+  std::map<Offer, size_t> kind_numbers_;
   std::map<Demand, Queue> queues_;
   std::map<std::string, Account> accounts_;
   std::vector<Kind*> promising_;  // something has changed for these since they last had no match
   List<Lane, &Lane::starving> starving_;
-  std::vector<Queue*> candidates_;  // kept to save allocations
-  uint64_t last_number_ = 0;        // for queues, tickets and servings
+  std::vector<std::pair<Queue*, size_t>> candidates_;  // each with a kind's number; kept to save allocations
+  uint64_t last_number_ = 0;                           // for queues, tickets and servings
 };
 
 }  // namespace weft::scheduler

@@ -80,11 +80,20 @@ void Machine::EmitRecords() {
     if (run->state.empty()) run->state = DumpJson(static_cast<const ScopeState&>(*run->root));
     effects_.runs.push_back({run->record, run->state});
     if (run->record.status != model::Status::kCompleted) continue;
-    for (const Leg& leg : run->legs) legs_.erase(leg.job.id);
+    for (const Leg& leg : run->legs) {
+      if (leg.latest) legs_.erase(leg.job.id);
+    }
     fleet_.Forget(*run);
-    runs_.erase(effects_.runs.back().run.id);
+    ended_.push_back(std::move(runs_.extract(run->record.id).mapped()));
   }
   dirty_runs_.clear();
+  ended_.remove_if([this](const std::unique_ptr<RunState>& run) {
+    if (!run->stopping.empty()) return false;
+    for (const Leg& leg : run->legs) {
+      if (const auto own = legs_.find(leg.job.id); own != legs_.end() && own->second == &leg) legs_.erase(own);
+    }
+    return true;
+  });
 }
 
 }  // namespace weft::scheduler

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <set>
@@ -117,6 +118,7 @@ class Machine {
   void Reopen(Scope& scope);
   void Reset(Node& node);
   void Retire(Leg& leg);
+  void MarkStopped(Leg& leg);
   Leg& Retry(Leg& leg);
   void RedoFollowers(const Leg& leader);
   void Redo(Node& node, Cohort& cohort);
@@ -132,6 +134,7 @@ class Machine {
   const Options options_;
   JobId next_job_id_;
   std::map<model::RunId, std::unique_ptr<RunState>> runs_;
+  std::list<std::unique_ptr<RunState>> ended_;  // each until it has nothing that is stopping
   std::unordered_map<JobId, Leg*> legs_;
   Fleet fleet_;
   Groups groups_;

@@ -6,12 +6,23 @@
 namespace weft::scheduler {
 namespace {
 
+Share ShareIn(const Shares& shares, size_t kind) {
+  const auto found = shares.find(kind);
+  return found != shares.end() ? found->second : Share();
+}
+
 // By priority; then by the shares of repositories, and of runs; and then by the longest chain.
-bool Precedes(const Queue* a, const Queue* b) {
+bool Precedes(const std::pair<Queue*, size_t>& one, const std::pair<Queue*, size_t>& other) {
+  const auto [a, a_kind] = one;
+  const auto [b, b_kind] = other;
   if (a->priority != b->priority) return a->priority > b->priority;
-  if (a->account != b->account && a->account->share != b->account->share) return a->account->share < b->account->share;
-  if (a->run != b->run) return std::tie(a->run->share, a->run->record.id) < std::tie(b->run->share, b->run->record.id);
-  return a->turn < b->turn;
+  if (a->account != b->account) {
+    const auto order = ShareIn(a->account->shares, a_kind) <=> ShareIn(b->account->shares, b_kind);
+    if (std::is_neq(order)) return std::is_lt(order);
+  }
+  if (a->run == b->run) return a->turn < b->turn;
+  return std::pair(ShareIn(a->run->shares, a_kind), a->run->record.id) <
+         std::pair(ShareIn(b->run->shares, b_kind), b->run->record.id);
 }
 
 // One that asks for a slot alone does not keep a large job waiting, so long as it leaves another.
@@ -21,6 +32,11 @@ bool MaySlipIn(const Runner& runner, const Hold& hold) {
 
 }  // namespace
 
+bool Queue::Shuns(const Runner& runner) const {
+  return runner.failures_in_a_row >= 2 && runner.name == demand->failed_on &&
+         (kinds.size() > 1 || kinds[0]->runners.size() > 1);
+}
+
 // The best runner is not the one that the leg last failed on; then is in its own pool, and the preferred there; then
 // has a warm work tree; and then has most free slots.
 std::optional<Fleet::Match> Fleet::Place(Queue& queue, const std::vector<const Runner*>& reserved) const {
@@ -29,6 +45,7 @@ std::optional<Fleet::Match> Fleet::Place(Queue& queue, const std::vector<const R
   std::optional<Match> best;
   std::tuple<bool, bool, size_t, bool, int, std::string_view> best_flaws;
   const auto consider = [&](Runner& runner, bool warm) {
+    if (queue.Shuns(runner)) return false;
     std::optional<Hold> hold = TryHold(runner, runner.jobs, demand);
     if (!hold || (std::ranges::find(reserved, &runner) != reserved.end() && !MaySlipIn(runner, *hold))) return false;
     const bool is_fallback = demand.fallen_back && !HasLabels(runner.offer, DemandOf(*leg.node, leg.job.labels));
@@ -56,22 +73,25 @@ std::optional<Fleet::Match> Fleet::NextMatch(Time now) {
   Age(now);
   candidates_.clear();
   for (const Kind* kind : promising_) {
-    if (!kind->free.empty()) candidates_.insert(candidates_.end(), kind->waiting.begin(), kind->waiting.end());
+    if (kind->free.empty()) continue;
+    for (Queue* queue : kind->waiting) candidates_.emplace_back(queue, kind->number);
   }
   std::vector<const Runner*> reserved;
   while (!candidates_.empty()) {
-    Queue* queue = *std::ranges::min_element(candidates_, Precedes);
+    Queue* queue = std::ranges::min_element(candidates_, Precedes)->first;
     if (std::optional<Match> match = Place(*queue, reserved)) {
       std::deque<Runner*>& warm = queue->account->warm;
       if (const auto taken = std::ranges::find(warm, match->runner); taken != warm.end()) warm.erase(taken);
+      match->leg->kind = match->runner->kind->number;
       CountAsRunning(*match->leg, now);
       return match;
     }
     // It needs more than is free. The emptiest runners are kept for it, or small jobs would take each piece in turn.
     for (const Kind* kind : queue->kinds) {
-      if (!kind->free.empty()) reserved.push_back(&*kind->free.begin());
+      const auto emptiest = std::ranges::find_if(kind->free, [&](const Runner& one) { return !queue->Shuns(one); });
+      if (emptiest != kind->free.end()) reserved.push_back(&*emptiest);
     }
-    std::erase(candidates_, queue);
+    std::erase_if(candidates_, [&](const auto& candidate) { return candidate.first == queue; });
   }
   for (Kind* kind : promising_) kind->promising = false;
   promising_.clear();

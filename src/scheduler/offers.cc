@@ -71,7 +71,7 @@ std::optional<std::vector<std::string>> PickGpus(const RunnerJoined& runner, con
 
 bool Demand::operator<(const Demand& other) const {
   const auto key = [](const Demand& d) {
-    return std::tie(d.repo, d.labels, d.gpus, d.cpus, d.memory_bytes, d.fallen_back);
+    return std::tie(d.repo, d.labels, d.gpus, d.cpus, d.memory_bytes, d.fallen_back, d.failed_on);
   };
   return key(*this) < key(other);
 }
@@ -83,14 +83,10 @@ bool Offer::operator<(const Offer& other) const {
   return key(*this) < key(other);
 }
 
-Demand DemandOf(const Node& node, std::vector<std::string> labels, bool fallen_back) {
+Demand DemandOf(const Node& node, std::vector<std::string> labels) {
   Normalise(labels);
-  return {ToLower(node.scope->run->spec.root.origin.repo),
-          std::move(labels),
-          node.policy.gpus,
-          node.policy.cpus.value_or(0),
-          node.policy.memory_bytes.value_or(0),
-          fallen_back};
+  return {ToLower(node.scope->run->spec.root.origin.repo), std::move(labels), node.policy.gpus,
+          node.policy.cpus.value_or(0), node.policy.memory_bytes.value_or(0)};
 }
 
 Offer OfferOf(const RunnerJoined& runner, const std::vector<NamedPool>& pools) {

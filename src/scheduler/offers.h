@@ -19,10 +19,11 @@ struct Demand {
   double cpus = 0;
   int64_t memory_bytes = 0;
   bool fallen_back = false;  // it has waited long enough for its pool's fallback
+  std::string failed_on;
 
   bool operator<(const Demand& other) const;
 };
-Demand DemandOf(const Node& node, std::vector<std::string> labels, bool fallen_back = false);
+Demand DemandOf(const Node& node, std::vector<std::string> labels);
 
 // All of a runner that decides which legs it could ever take.
 struct Offer {

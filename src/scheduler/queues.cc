@@ -4,7 +4,9 @@
 namespace weft::scheduler {
 
 Lane& Fleet::LaneOf(Leg& leg) {
-  const auto [entry, added] = queues_.try_emplace(DemandOf(*leg.node, leg.job.labels, leg.fallen_back));
+  Demand demand = DemandOf(*leg.node, leg.job.labels);
+  std::tie(demand.fallen_back, demand.failed_on) = std::tie(leg.fallen_back, leg.failed_on);
+  const auto [entry, added] = queues_.try_emplace(std::move(demand));
   Queue& queue = entry->second;
   if (added) {
     queue.number = ++last_number_;
@@ -91,7 +93,7 @@ void Fleet::CountAsRunning(Leg& leg, Time now) {
   if (queued) lane.legs.erase(leg.turn);
   lane.numbered = false;
   ++last_number_;
-  for (Share* share : {&lane.share, &lane.run->share, &lane.queue->account->share})
+  for (Share* share : {&lane.share, &lane.run->shares[leg.kind], &lane.queue->account->shares[leg.kind]})
     *share = {share->running + 1, last_number_};
   Settle(lane, queue_had_legs, now);
 }
@@ -101,7 +103,7 @@ void Fleet::CountAsEnded(Leg& leg, Runner* on, Time now) {
   Lane& lane = *leg.lane;
   Account& account = *lane.queue->account;
   const bool queue_had_legs = Lift(lane);
-  for (Share* share : {&lane.share, &lane.run->share, &account.share}) --share->running;
+  for (Share* share : {&lane.share, &lane.run->shares[leg.kind], &account.shares[leg.kind]}) --share->running;
   Settle(lane, queue_had_legs, now);
   if (on == nullptr || lane.queue->demand->repo.empty()) return;
   account.warm.push_front(on);

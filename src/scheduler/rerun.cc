@@ -87,7 +87,7 @@ void Machine::On(Rerun& event) {
     if (leg->latest) RedoFollowers(*leg);
   }
   for (Leg* leg : targets) {
-    if (leg->latest) Retry(*leg);
+    if (leg->latest) RedoFollowers(Retry(*leg));
   }
 }
 
@@ -118,7 +118,7 @@ void Machine::Redo(Node& node, Cohort& cohort) {
     Leg& follower = *node.legs[position];
     if (follower.stage == Stage::kAwaiting) continue;
     Reopen(node);
-    Retry(follower);
+    RedoFollowers(Retry(follower));
   }
 }
 
@@ -178,9 +178,21 @@ void Machine::Retire(Leg& leg) {
   }
   if (leg.stage == Stage::kDone) return;
   const std::string reason = "A job that it needs was rerun.";
-  if (leg.stage == Stage::kRunning && leg.inner == nullptr && !leg.stopping)
-    AskToStop(leg, Conclusion::kCancelled, reason);
+  const bool on_runner = leg.stage == Stage::kRunning && leg.inner == nullptr;
+  if (on_runner && !leg.stopping) AskToStop(leg, Conclusion::kCancelled, reason);
+  if (on_runner) leg.node->scope->run->stopping.insert(&leg);
+  const std::optional<Time> deadline = leg.deadline;
   Finish(leg, Conclusion::kCancelled, reason);
+  if (on_runner) SetDeadline(leg, deadline);
+}
+
+// A retired attempt's runner has reported its end, or has been told to kill it.
+void Machine::MarkStopped(Leg& leg) {
+  RunState& run = *leg.node->scope->run;
+  if (run.stopping.erase(&leg) == 0) return;
+  SetDeadline(leg, std::nullopt);
+  if (!run.stopping.empty()) return;
+  for (const Groups::Member member : std::exchange(run.lingering, {})) Release(member);
 }
 
 // A new attempt takes the leg's place, with the same plan.
@@ -202,7 +214,6 @@ Leg& Machine::Retry(Leg& leg) {
   attempt.stage = leg.paired ? Stage::kAwaiting : Stage::kHeld;
   leg.paired ? node.to_consider.push_back(leg.position) : node.held.push_back(&attempt);
   Touch(attempt);
-  RedoFollowers(attempt);
   Later([this, &node] { Advance(node); });
   return attempt;
 }

@@ -76,7 +76,7 @@ void Machine::On(RunnerJoined& event) {
   for (const JobId job : holding) {
     const Leg* leg = RunningOn(runner, job);
     if (leg == nullptr || leg->stopping) effects_.stops.push_back({runner.name, job, leg == nullptr});
-    fleet_.Occupy(runner, job, {});
+    fleet_.Occupy(runner, job, {runner.hardware.gpus, true});  // if it was written off, it may have any of them
   }
   Lose(runner, lost, fmt::format("The runner '{}' was restarted while it ran this job.", runner.name));
 }
@@ -107,7 +107,12 @@ void Machine::On(JobFinished& event) {
   Runner* runner = fleet_.Find(event.runner);
   if (runner == nullptr || !fleet_.Vacate(*runner, event.job)) return;
   Leg* leg = RunningOn(*runner, event.job);
-  if (leg == nullptr) return;
+  if (leg == nullptr) {
+    if (const auto retired = legs_.find(event.job); retired != legs_.end()) MarkStopped(*retired->second);
+    return;
+  }
+  if (event.conclusion != Conclusion::kCancelled)
+    runner->failures_in_a_row = event.conclusion == Conclusion::kSuccess ? 0 : runner->failures_in_a_row + 1;
   leg->outputs = std::move(event.outputs);
   const Time at = std::clamp(event.at, *leg->job.started_at, now_);
   // A job that ended by itself before the stop reached it keeps its own result.

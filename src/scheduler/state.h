@@ -5,8 +5,10 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include <boost/container/flat_map.hpp>
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set.hpp>
 
@@ -112,6 +114,9 @@ struct Share {
   auto operator<=>(const Share& other) const = default;
 };
 
+// A repository's or run's, by the number of a kind of runner: slots in one pool count for nothing in another.
+using Shares = boost::container::flat_map<size_t, Share>;
+
 // One run's legs in one queue.
 struct Lane {
   Queue* queue = nullptr;
@@ -146,6 +151,7 @@ struct Leg : LegState, LegPlan {
   bool fallen_back = false;
   bool opens = false;  // it is among the first to go, so that a busier pool after it gets work soon
   size_t ahead = 0;
+  size_t kind = 0;  // the number of its runner's; 0 after a restart
 
   model::Job job;
   std::string place;
@@ -230,12 +236,17 @@ struct RunState {
   bool dirty = false;
   bool to_rank = false;  // it has learnt more of its chains since legs were queued
 
-  Share share;
+  Shares shares;
   std::map<uint64_t, Lane> lanes;  // by their queues' numbers
 
   std::optional<Time> forecast_at;
   bool changed_since_forecast = false;
   std::optional<Time> expected_end;
+
+  // Attempts that a rerun has ended and that their runners are still stopping; and the members of concurrency groups
+  // that keep their hold until the last of those has stopped.
+  std::set<Leg*> stopping;
+  std::vector<std::variant<Leg*, Scope*>> lingering;
 
   std::deque<Scope> scopes;
   std::deque<Node> nodes;

@@ -42,6 +42,9 @@ std::string WhatIsTaken(const Leg& leg) {
     slots += kind->slots;
     any_free = any_free || !kind->free.empty();
     for (const Runner& runner : kind->free) {
+      if (queue.Shuns(runner))
+        return fmt::format("Waiting for another runner than '{}', where its last attempt and the last {} jobs failed.",
+                           runner.name, runner.failures_in_a_row);
       if (TryHold(runner, runner.jobs, *queue.demand))
         return fmt::format("Waiting behind a larger job, for which '{}' is being kept free.", runner.name);
     }
@@ -52,8 +55,9 @@ std::string WhatIsTaken(const Leg& leg) {
                        slots == 1 ? "is" : "are");
   }
   const std::string resources = DescribeResources(*queue.demand);
-  return fmt::format("Waiting for {}: no runner with {} has that much free.", resources.empty() ? "a GPU" : resources,
-                     NameLabels(leg.job.labels));
+  return fmt::format("Waiting for {}: no runner with {} has that much free.{}", resources.empty() ? "a GPU" : resources,
+                     NameLabels(leg.job.labels),
+                     resources.empty() ? " If it needs none, give it 'gpus: 0' in the policy." : "");
 }
 
 std::vector<std::string> UnmetNeeds(Leg& leg) {
@@ -85,7 +89,9 @@ std::string Fleet::WhatItLacks(const Leg& leg) const {
     if (Fits(offer, demand) && (absent == nullptr || runner.online)) absent = &runner;
     if (!runner.online || !HasLabels(offer, {demand.repo})) continue;
     too_small = too_small || HasLabels(offer, demand);
-    std::erase_if(missing, [&](const std::string& label) { return HasLabel(offer, label); });
+    std::erase_if(missing, [&](const std::string& label) {
+      return HasLabels(offer, {.repo = demand.repo, .labels = {label}, .fallen_back = demand.fallen_back});
+    });
   }
   if (absent != nullptr) {
     return fmt::format("The runner '{}' has {}, but {}.", absent->name, NameLabels(labels),

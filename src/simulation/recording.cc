@@ -36,6 +36,17 @@ std::vector<Pool> PoolsOf(const std::map<std::string, std::vector<const model::J
 
 }  // namespace
 
+bool Recording::IsNamedBy(const workflow::PolicyRule& rule) const {
+  const auto names = [&](const workflow::Workflow& workflow, const Path& file) {
+    return std::ranges::any_of(workflow.jobs, [&](const workflow::Job& job) {
+      return workflow::NamesJob(rule.pattern, file.filename(), job.id);
+    });
+  };
+  return names(*spec.root.workflow, spec.root.origin.path) || std::ranges::any_of(callees, [&](const auto& callee) {
+           return names(*callee.second.workflow, callee.second.origin.path);
+         });
+}
+
 Recording RecordRun(const scheduler::SavedRun& saved, const std::vector<model::Runner>& runners) {
   Recording recording{saved.spec, saved.run.path};
   std::map<std::string, std::vector<const model::Job*>> by_runner;
@@ -54,11 +65,13 @@ Recording RecordRun(const scheduler::SavedRun& saved, const std::vector<model::R
     if (ran) by_runner[*job.runner_name].push_back(&job);
   }
   // Where jobs ask for more than a slot, it was that and not the slots that set how many ran at once.
-  const bool by_slots = std::ranges::none_of(saved.spec.policy, [](const workflow::PolicyRule& rule) {
-    return rule.policy.gpus || rule.policy.cpus || rule.policy.memory_bytes;
+  const bool by_slots = std::ranges::none_of(saved.spec.policy, [&](const workflow::PolicyRule& rule) {
+    return (rule.policy.gpus > 1 || rule.policy.cpus || rule.policy.memory_bytes) && recording.IsNamedBy(rule);
   });
   std::map<std::string, int> known_slots;
-  for (const model::Runner& runner : runners) known_slots[runner.name] = by_slots ? runner.slots : 0;
+  for (const model::Runner& runner : runners)
+    known_slots[runner.name] =
+        by_slots && (runner.gpus.empty() || std::ssize(runner.gpus) >= runner.slots) ? runner.slots : 0;
   recording.pools = PoolsOf(by_runner, known_slots);
   return recording;
 }

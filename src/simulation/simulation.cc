@@ -9,12 +9,15 @@
 namespace weft::simulation {
 namespace {
 
-// Makes one pool of all that have the label.
+// Makes one pool of all that have the label, but for those that have all of another's labels and more.
 Pool& Merged(std::vector<Pool>& pools, const std::string& label) {
   std::set<std::string> labels, all_labels;
   Pool merged;
-  const auto lacks_it = [&](const Pool& pool) {
-    return std::ranges::find(pool.labels, ToLower(label)) == pool.labels.end();
+  const auto lacks_it = [&, all = pools](const Pool& pool) {
+    const auto has_it = [&](const Pool& one) { return std::ranges::binary_search(one.labels, ToLower(label)); };
+    return !has_it(pool) || std::ranges::any_of(all, [&](const Pool& plainer) {
+      return has_it(plainer) && plainer.labels != pool.labels && std::ranges::includes(pool.labels, plainer.labels);
+    });
   };
   for (const Pool& pool : pools) {
     all_labels.insert(pool.labels.begin(), pool.labels.end());
@@ -38,6 +41,13 @@ int Counted(int count, int most, const char* what) {
   return count;
 }
 
+// A mistyped name would otherwise read as "that does not help".
+void CheckItApplies(const std::vector<workflow::PolicyRule>& rules, const Recording& recording) {
+  const auto applies = [&](const workflow::PolicyRule& rule) { return recording.IsNamedBy(rule); };
+  if (rules.empty() || std::ranges::any_of(rules, applies)) return;
+  throw Error(Error::kInvalid, "the policy names no job of this run; check '{}'", rules[0].pattern);
+}
+
 std::vector<Pool> Resized(std::vector<Pool> pools, const WhatIf& what_if) {
   for (const auto& [label, count] : what_if.gpus) {
     Pool& pool = Merged(pools, label);
@@ -52,6 +62,7 @@ std::vector<Pool> Resized(std::vector<Pool> pools, const WhatIf& what_if) {
 Outcome Simulate(const Recording& recording, const WhatIf& what_if) {
   Recording changed = recording;
   if (what_if.policy) changed.spec.policy = *what_if.policy;
+  if (what_if.policy) CheckItApplies(*what_if.policy, recording);
   if (what_if.needs_leg) std::ranges::move(FindPairings(changed), std::back_inserter(changed.spec.policy));
   std::vector<model::Sample> samples;
   for (const auto& [identity, job] : recording.jobs) {

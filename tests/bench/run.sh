@@ -96,7 +96,8 @@ jobs:
 EOF
     )
     for what in "artifact upload" "artifact download" "cache save" "cache restore"; do
-      row "$what, $megabytes MB of noise" "$((megabytes * 1000 / $(step_ms "$run" $((number++))))) MB/s"
+      row "$what, $megabytes MB of noise" "$((megabytes * 1000 / $(step_ms "$run" "$number"))) MB/s"
+      number=$((number + 1))
     done
   done
   row "peak memory of the daemon, and of the largest slot" "$(peak_mb "$daemon"), $(peak_of_slots_mb) MB"

@@ -196,6 +196,10 @@ class Simulation {
     for (const model::Runner& runner : runners) {
       const bool idle = runner.status == "online" &&
                         (asks_for_more ? runner.busy == 0 && runner.name == "b" : runner.busy < runner.slots);
+      // A job that was written off may still be using any GPU.
+      const auto is_written_off = [&](model::JobId id) { return world_.jobs.at(id).job.conclusion.has_value(); };
+      const auto& held = world_.hosts.at(runner.name).outbox;
+      if (why.starts_with("Waiting for a GPU") && std::ranges::any_of(held->jobs(), is_written_off)) continue;
       EXPECT_FALSE(idle && std::ranges::includes(runner.labels, job.labels))
           << runner.name << " idles while " << job.name << " is ready";
     }

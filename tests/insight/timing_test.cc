@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "weft/insight/comparison.h"
+
 namespace weft::insight {
 namespace {
 
@@ -82,6 +84,17 @@ TEST(Timings, CountWhatStillRunsUpToNow) {
   EXPECT_EQ(timing.jobs[0].duration_ms, std::chrono::seconds(90));
   EXPECT_EQ(timing.jobs[1].queued_ms, std::chrono::seconds(60));
   EXPECT_TRUE(timing.axes.empty());
+}
+
+TEST(Comparison, AStepWhoseNameHoldsTheCommitIsStillTheSameStep) {
+  const auto run = [](const std::string& step, int seconds) {
+    const Time end = Time() + std::chrono::seconds(seconds);
+    return RunWithJobs{.jobs = {{.conclusion = model::Conclusion::kSuccess,
+                                 .steps = {{.number = 1, .name = step, .started_at = Time(), .completed_at = end}}}}};
+  };
+  const Comparison comparison = CompareRuns(run("Run make abc", 4), run("Run make def", 5), {});
+  ASSERT_EQ(comparison.steps.size(), 1);
+  EXPECT_EQ(comparison.steps[0].after_ms - comparison.steps[0].before_ms, std::chrono::seconds(1));
 }
 
 }  // namespace

@@ -52,6 +52,10 @@ TEST_F(Detecting, NvidiasAreKeptWithinWhatWasInherited) {
   EXPECT_THAT(Gpus({"3"}), ElementsAre("3"));
   EXPECT_THAT(Gpus({"0"}), ElementsAre("2"));
   EXPECT_THAT(testing::ErrorOf([&] { Gpus({"5"}); }), ::testing::HasSubstr("not among those"));
+  setenv("CUDA_VISIBLE_DEVICES", "1,2", 1);
+  setenv("ROCR_VISIBLE_DEVICES", "0", 1);
+  EXPECT_THAT(Gpus({"all"}), ElementsAre("1", "2"));
+  EXPECT_THAT(testing::ErrorOf([&] { Gpus({"0"}); }), ::testing::HasSubstr("not among those"));
   setenv("CUDA_VISIBLE_DEVICES", "", 1);
   EXPECT_THAT(Gpus(), ElementsAre());
 }
@@ -64,8 +68,12 @@ TEST(JobGpus, AContainerGetsTheJobsOwnAndAWorkflowCountsWithinThem) {
   EXPECT_THAT(WithOwnGpus(job, true, {"--gpus=all"}),
               ElementsAre("--device=nvidia.com/gpu=4", "--device=nvidia.com/gpu=6"));
   EXPECT_THAT(WithOwnGpus(job, true, {"--ipc=host"}), ElementsAre("--ipc=host"));
-  for (const auto& [inside, set, seen] :
-       {std::tuple(false, "1", "6"), {false, "4", "4"}, {false, "0,1,2,3", "4,6"}, {false, "", ""}, {true, "1", "1"}}) {
+  for (const auto& [inside, set, seen] : {std::tuple(false, "1", "6"),
+                                          {false, "4,6", "4,6"},
+                                          {false, "4", ""},
+                                          {false, "0,1,2,3", "4,6"},
+                                          {false, "", ""},
+                                          {true, "1", "1"}}) {
     Environment variables = {{"CUDA_VISIBLE_DEVICES", set}};
     AddGpuVariables(job, inside, variables);
     EXPECT_EQ(variables["CUDA_VISIBLE_DEVICES"], seen);

@@ -86,6 +86,54 @@ TEST_F(Ordering, RepositoriesAndThenRunsShareTheSlots) {
   EXPECT_EQ(Work(7), "night (1), night (2), fix (1), week (1), fix (2), night (3), week (2)");
 }
 
+TEST_F(Ordering, SlotsInOnePoolCountForNothingInAnother) {
+  world.Join("one", {"x"}, 1);
+  world.Join("two", {"y"}, 1);
+  world.repo = "big/project";
+  world.Submit("jobs: {" + Wide("night", 100) + "}");
+  world.repo = "small/project";
+  world.Submit("jobs: {lint: {runs-on: y}, test: {runs-on: x}}");
+  world.Finish("night (1)");
+  EXPECT_EQ(world.Job("test").status, model::Status::kInProgress);
+}
+
+TEST_F(Ordering, ARunnerThatFailsEverythingDoesNotUseUpTheRetries) {
+  world.Join("broken", {"x"}, 1);
+  world.Join("sound", {"x", "y"}, 1);
+  world.policy = "jobs: {ci.yml/j: {retries: 5}}";
+  world.Submit("jobs: {busy: {runs-on: y}}");
+  world.Submit("jobs: {j: {runs-on: x}}");
+  for (int i = 0; i < 2; ++i) world.Finish("j", Conclusion::kFailure);
+  EXPECT_THAT(Waits("j"), StartsWith("Waiting for another runner than 'broken'"));
+  world.Leave("sound");
+  EXPECT_EQ(world.Job("j").runner_name, "broken");
+}
+
+TEST_F(Ordering, ARetryDoesNotReviveAFollowerThatWasCancelled) {
+  world.Join("one", {"x"}, 2);
+  world.policy = "jobs: {ci.yml/b: {retries: 1}, ci.yml/t: {needs-leg: {b: n}}}";
+  world.Submit("jobs: {" + Wide("b", 2) + ", " + Wide("t", 2, "x, needs: b") + "}");
+  world.Handle(CancelJob{world.Job("t (2)").id});
+  world.Finish("b (2)", Conclusion::kFailure);
+  world.Finish("b (2)");
+  EXPECT_EQ(world.Job("t (2)").conclusion, Conclusion::kCancelled);
+}
+
+TEST_F(Ordering, AnAttemptThatARerunStopsKeepsItsGroupUntilItHasStopped) {
+  world.Join("one", {"x"}, 2);
+  world.Submit("jobs: {b: {runs-on: x}, deploy: {runs-on: x, needs: b, concurrency: {group: prod}}}");
+  for (const bool reports : {true, false}) {
+    if (reports) world.Finish("b");
+    const model::JobId first = world.Job("deploy").id;
+    world.RunAgain({.run = 1, .job = world.Job("b").id});
+    world.Finish("b");
+    EXPECT_THAT(Waits("deploy"), StartsWith("Waiting for the concurrency group 'prod'"));
+    reports ? world.Finish(first, Conclusion::kCancelled) : world.Pass(1h);
+    EXPECT_EQ(world.stops.at(first).force, !reports);
+    EXPECT_EQ(world.Job("deploy").status, model::Status::kInProgress);
+  }
+}
+
 TEST_F(Ordering, AgeingLetsARunPastAHigherPriority) {
   world.Join("one", {"x"}, 1);
   world.policy = "jobs: {ci.yml/urgent: {priority: 2}}";

@@ -48,6 +48,14 @@ TEST_F(Replaying, PoolSizesAndPairingSetTheWallTime) {
   EXPECT_EQ(paired.pools.at(1).first_result_ms, 150s);
 }
 
+TEST_F(Replaying, ASharedLabelNamesThePlainerPool) {
+  Recording recording = Record();
+  recording.pools[1].labels = {"cpu", "gpu"};
+  const Outcome outcome = Simulate(recording, {{{"cpu", 1}, {"gpu", 2}}});
+  EXPECT_EQ(outcome.pools.at(0).slots, 1);
+  EXPECT_EQ(outcome.pools.at(1).slots, 2);
+}
+
 TEST_F(Replaying, GpusCountByWhatEachJobAsksFor) {
   const auto policy = workflow::ReadPolicy("p", "jobs: {ci.yml/test: {gpus: 2}}").jobs;
   EXPECT_EQ(Simulate(Record(), {.gpus = {{"gpu", 4}}, .policy = policy}).wall_ms, 200s);
@@ -70,6 +78,8 @@ TEST_F(Replaying, AdviceIsAPolicyThatSavesWhatItSays) {
 
 TEST_F(Replaying, AnUnknownLabelOrAMissingTimeIsNamed) {
   EXPECT_THAT(testing::ErrorOf([&] { Simulate(Record(), {{{"tpu", 1}}}); }), HasSubstr("'tpu'; they had cpu and gpu"));
+  const auto mistyped = workflow::ReadPolicy("p", "jobs: {ci.yml/tset: {gpus: 2}}").jobs;
+  EXPECT_THAT(testing::ErrorOf([&] { Simulate(Record(), {.policy = mistyped}); }), HasSubstr("check 'ci.yml/tset'"));
   times.erase("test (arm, gpu, b)");
   EXPECT_THAT(testing::ErrorOf([&] { Record(); }), HasSubstr("no time for 'test (arm, gpu, b)'"));
 }

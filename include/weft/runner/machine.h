@@ -25,7 +25,7 @@ struct Machine {
 
 /// What this process may use of its machine. Its GPUs are `wanted`, or else all, within any CUDA_VISIBLE_DEVICES or
 /// ROCR_VISIBLE_DEVICES that it inherited. Throws if `wanted` is outside those.
-Machine DetectMachine(const std::vector<std::string>& wanted, const Path& amd_topology = kAmdTopology);
+Machine DetectMachine(std::vector<std::string> wanted, const Path& amd_topology = kAmdTopology);
 
 /// The device files that it takes to use these GPUs and no others. None, if they are taken on trust.
 std::vector<Path> GpuDevices(GpuVendor vendor, const std::vector<std::string>& gpus,

@@ -31,6 +31,8 @@ struct Recording {
   std::map<std::string, RecordedJob> jobs;             ///< By identity.
   std::map<std::string, scheduler::Instance> callees;  ///< By the identity of a calling leg.
   std::vector<Pool> pools;
+
+  bool IsNamedBy(const workflow::PolicyRule& rule) const;  ///< Any of its jobs.
 };
 
 /// Its pools are the runners that took part, each with the slots that `runners` gives it, or else those that it used.
