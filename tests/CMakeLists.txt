@@ -39,9 +39,12 @@ target_sources(chaos_tests PRIVATE scheduler/world.cc)
 target_compile_options(chaos_tests PRIVATE -O1)  # it checks every record after every event
 
 # These drive the built program from outside.
-weft_tests(e2e weft_net)
-target_compile_definitions(e2e_tests PRIVATE WEFT_PROGRAM="$<TARGET_FILE:weft>")
-add_dependencies(e2e_tests weft)
+add_library(weft_test_site STATIC site/site.cc)
+target_link_libraries(weft_test_site PUBLIC weft_test_support weft_net)
+target_compile_definitions(weft_test_site PUBLIC WEFT_PROGRAM="$<TARGET_FILE:weft>")
+add_dependencies(weft_test_site weft)
+weft_tests(e2e weft_test_site)
+weft_tests(forge weft_test_site weft_forge)
 
 add_executable(scheduler_bench EXCLUDE_FROM_ALL bench/scheduler_bench.cc)
 target_link_libraries(scheduler_bench PRIVATE weft_simulation)

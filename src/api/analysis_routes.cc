@@ -42,6 +42,11 @@ net::Response GetTiming(Call& call) {
   throw Error(Error::kInvalid, "'format' must be json, text, csv or markdown, not '{}'", format);
 }
 
+net::Response ShowRun(Call& call) {
+  const model::Run run = call.Read().Run(call.Id());
+  return TextReply(run.counts.total() == 0 ? run.reason + "\n" : insight::TimingText(Measure(call), {}));
+}
+
 net::Response GetComparison(Call& call) {
   return JsonReply(insight::CompareRuns(ReadRun(call, call.Id(1)), ReadRun(call, call.Id()), Now()));
 }
@@ -72,7 +77,7 @@ Routes AnalysisRoutes() {
   return ForUsers({{"GET", "/api/v1/runs/*/timing", GetTiming, Route::kQuery, Route::kNoBody, Route::kRunEnd},
                    {"GET", "/api/v1/runs/*/timing/vs/*", GetComparison},
                    {"GET", "/api/v1/runs/*/simulation", GetSimulation},
-                   {"GET", "/runs/*", [](Call& call) { return TextReply(insight::TimingText(Measure(call), {})); }}});
+                   {"GET", "/runs/*", ShowRun}});
 }
 
 }  // namespace weft::api

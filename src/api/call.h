@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "weft/engine/engine.h"
+#include "weft/forge/forges.h"
 #include "weft/net/server.h"
 
 namespace weft::api {
@@ -14,6 +14,8 @@ namespace weft::api {
 // One request, as its handler sees it. A handler returns the response, or throws the Error that explains a refusal.
 struct Call {
   engine::Engine& engine;
+  judge::Judge& judge;
+  forge::Forges& forges;
   const std::string& base_url;
   const net::Request& request;
   engine::CallerPtr caller;
@@ -22,7 +24,7 @@ struct Call {
   std::optional<ScratchPath> upload;  // the body, for a route that takes a file
 
   // A handler sets this when a client that gave `wait` would rather have a later answer.
-  bool pending = false;
+  bool pending = false;  // so it is true on entry to each attempt after the first
 
   // For the audit trail: what the request was about, where its path does not say.
   std::string about;

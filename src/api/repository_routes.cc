@@ -4,30 +4,21 @@
 namespace weft::api {
 namespace {
 
-struct RepositoryRequest {
-  std::string name;
-  std::string url;
-  std::string username;
-  std::string token;
-  std::string ssh_key;
-  std::string known_hosts;
-  bool shared = false;
-};
-BOOST_DESCRIBE_STRUCT(RepositoryRequest, (), (name, url, username, token, ssh_key, known_hosts, shared))
-
-Json RepositoryDocument(const store::Repository& repository) {
-  return {{"name", repository.name}, {"url", repository.url}, {"shared", repository.shared}};
+Json RepositoryDocument(const Call& call, const store::Repository& repository) {
+  Json document = {{"name", repository.name}, {"url", repository.url}, {"shared", repository.shared}};
+  document.update(Json(repository.link));
+  document["webhook_url"] = repository.link.webhook ? Json(call.base_url + "/webhooks/" + repository.name) : Json();
+  document["problem"] = call.forges.ProblemOf(repository.name);
+  return document;
 }
 
 net::Response AddRepository(Call& call) {
-  const auto wanted = call.Body<RepositoryRequest>();
+  const auto wanted = call.Body<forge::Registration>();
   call.about = wanted.name;
   if (wanted.name.empty() || wanted.url.empty())
     throw Error(Error::kInvalid, "a repository needs a 'name' and a 'url'");
   try {
-    const git::Credentials credentials{wanted.username, wanted.token, wanted.ssh_key, wanted.known_hosts};
-    return JsonReply(
-        RepositoryDocument(call.engine.sources().Register(wanted.name, wanted.url, credentials, wanted.shared)), 201);
+    return JsonReply(RepositoryDocument(call, call.forges.Register(wanted)), 201);
   } catch (const Error& error) {
     // A remote that is missing or refuses is a fault in this request, and says nothing of the caller's own token.
     throw error.kind() == Error::kSystem || error.kind() == Error::kFull ? error
@@ -38,7 +29,7 @@ net::Response AddRepository(Call& call) {
 net::Response ListRepositories(Call& call) {
   Json all = Json::array();
   for (const store::Repository& repository : call.Read().Repositories()) {
-    if (call.caller->Reaches(repository.name)) all.push_back(RepositoryDocument(repository));
+    if (call.caller->Reaches(repository.name)) all.push_back(RepositoryDocument(call, repository));
   }
   return ListReply(call, "repositories", all);
 }

@@ -18,8 +18,8 @@ struct Route {
   };
   enum Body { kNoBody, kText, kWorkflow, kFile };
 
-  // What a request with `wait` waits on: the run or the job that the path's id names.
-  enum Subject { kNothing, kRunEnd, kRun, kJob };
+  // What a request with `wait` waits on: the run or the job that the path's id names, or any verdict.
+  enum Subject { kNothing, kRunEnd, kRun, kJob, kVerdict };
 
   std::string method;
   std::string pattern;  // a path, with * for each part that is captured
@@ -77,6 +77,7 @@ Routes AnalysisRoutes();
 Routes RunnerRoutes();
 Routes RepositoryRoutes();
 Routes AccessRoutes();
+Routes VerdictRoutes();
 
 // For running jobs: Weft's own built-in actions, and the clients that GitHub's actions bundle.
 Routes StepRoutes();

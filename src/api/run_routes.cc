@@ -2,6 +2,8 @@
 
 #include "api/routes.h"
 #include "weft/base/text.h"
+#include "weft/git/graph.h"
+#include "weft/matrix/plan.h"
 
 namespace weft::api {
 namespace {
@@ -21,32 +23,55 @@ std::string WantedRepo(const Call& call) {
   return repo;
 }
 
-net::Response SubmitRun(Call& call) {
+net::Response SubmitAsCaller(Call& call, engine::Submission submission) {
   const engine::Caller& caller = *call.caller;
   const bool is_admin = caller.Has(model::Role::kAdmin);
   const std::string_view key = net::FindField(call.request.headers, "Idempotency-Key").value_or("");
-  call.AllowOnly({"repo", "ref", "sha", "path", "event", "actor", "input."});
-  engine::Submission submission{
-      .text = call.request.body,
-      .repo = WantedRepo(call),
-      .ref = call.Text("ref"),
-      .sha = call.Text("sha"),
-      .actor = is_admin && !call.Text("actor").empty() ? call.Text("actor") : caller.name,
-      .idempotency_key = key.empty() ? "" : fmt::format("{} {} {}", caller.name, caller.repo, key),
-      .clearance = {.secrets = is_admin, .other_repositories = caller.repo.empty()}};
   if (key.size() > kLongestIdempotencyKey) {
     throw Error(Error::kInvalid, "an Idempotency-Key has at most {} characters", kLongestIdempotencyKey);
   }
-  for (const auto& [name, value] : call.request.query) {
-    if (name == "path" && !value.empty()) submission.path = value;
-    if (name == "event" && !value.empty()) submission.event = value;
-    if (name.starts_with("input.")) submission.inputs.Set(name.substr(name.find('.') + 1), value);
-  }
+  submission.actor = is_admin && !call.Text("actor").empty() ? call.Text("actor") : caller.name;
+  submission.idempotency_key = key.empty() ? "" : fmt::format("{} {} {}", caller.name, caller.repo, key);
+  submission.clearance = {.secrets = is_admin, .other_repositories = caller.repo.empty()};
   const model::RunId id = call.engine.Submit(submission);
   call.about = fmt::format("run {}", id);
   net::Response response = CurrentRun(call, id, 201);
   response.headers.emplace_back("Location", fmt::format("{}/api/v1/runs/{}", call.base_url, id));
   return response;
+}
+
+net::Response SubmitRun(Call& call) {
+  call.AllowOnly({"repo", "ref", "sha", "path", "event", "actor", "input."});
+  engine::Submission submission{
+      .text = call.request.body, .repo = WantedRepo(call), .ref = call.Text("ref"), .sha = call.Text("sha")};
+  for (const auto& [name, value] : call.request.query) {
+    if (name == "path" && !value.empty()) submission.path = value;
+    if (name == "event" && !value.empty()) submission.event = value;
+    if (name.starts_with("input.")) submission.inputs.Set(name.substr(name.find('.') + 1), value);
+  }
+  return SubmitAsCaller(call, std::move(submission));
+}
+
+net::Response Dispatch(Call& call) {
+  const expr::Value wanted = call.request.body.empty() ? expr::Value() : expr::FromJson(call.Body<Json>());
+  engine::Submission submission{.path = call.captures.at(2),
+                                .repo = call.Repo(),
+                                .ref = wanted["ref"].text(),
+                                .event = "workflow_dispatch",
+                                .inputs = wanted["inputs"].members()};
+  const std::shared_ptr<git::Mirror> mirror = call.engine.sources().Open(submission.repo, {submission.repo});
+  submission.snapshot = mirror->Resolve(submission.ref);
+  const std::string& sha = submission.snapshot->sha;
+  const std::vector<std::string> names = git::Graph(*mirror).NamesIn(sha, ".github/workflows");
+  if (std::ranges::find(names, submission.path) == names.end())
+    throw Error(Error::kNotFound, "commit {:.12} has no workflow '{}'{}", sha, submission.path,
+                DidYouMean(submission.path, names));
+  submission.text =
+      mirror->ReadFile(sha, ".github/workflows/" + submission.path, CurrentLimits().file_bytes).value_or("");
+  if (std::ranges::count(matrix::LoadWorkflow(submission.path, submission.text)->events, submission.event) == 0)
+    throw Error(Error::kInvalid, "{} has no 'workflow_dispatch' under 'on'; `weft submit` runs any workflow",
+                submission.path);
+  return SubmitAsCaller(call, std::move(submission));
 }
 
 void CheckStatusFilter(const std::string& status) {
@@ -164,6 +189,7 @@ Routes RunRoutes(RunCache& cache) {
       {"GET", "/api/v1/runs/*", [&cache](Call& call) { return cache.Get(call); }, Route::kLoop, Route::kNoBody,
        Route::kRunEnd},
       KeepingToRepo({"POST", "/api/v1/runs", SubmitRun, Route::kRemote, Route::kWorkflow}),
+      {"POST", "/api/v1/repos/*/*/workflows/*/dispatches", Dispatch, Route::kRemote, Route::kText},
       KeepingToRepo({"GET", "/api/v1/runs", ListRuns}),
       {"GET", "/api/v1/runs/*/changes", ListChanges, Route::kQuery, Route::kNoBody, Route::kRun},
       {"POST", "/api/v1/runs/*/cancel", CancelRun, Route::kSlow, Route::kText},

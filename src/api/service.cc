@@ -1,5 +1,6 @@
 #include "weft/api/service.h"
 
+#include "api/deliveries.h"
 #include "api/gate.h"
 #include "api/long_polls.h"
 #include "api/router.h"
@@ -11,18 +12,19 @@
 namespace weft::api {
 namespace {
 
+constexpr model::RunId kAnyVerdict = 0;  // what a long poll waits on, in place of a run
+
 using ExchangePtr = std::shared_ptr<net::Exchange>;
 
 // A request from a known caller. What a user changes, or tries to, goes into the audit trail.
 struct Visit {
-  Visit(ExchangePtr opened, const Route& found, engine::Engine& engine, const std::string& base_url,
-        engine::CallerPtr caller)
-      : exchange(std::move(opened)), route(found), call{engine, base_url, exchange->request(), std::move(caller)} {
+  Visit(ExchangePtr opened, const Route& found, const std::function<Call()>& make_call)
+      : exchange(std::move(opened)), route(found), call(make_call()) {
     if (route.method == "GET" || route.role == model::Role::kJob) return;
     net::Fields query = call.request.query;
     std::erase_if(query, [](const auto& field) { return field.second.empty() || field.first == "sig"; });
-    audited = engine.audit().Begin(call.caller->name, call.request.peer,
-                                   route.method + " " + net::WithQuery(call.request.path, query));
+    audited = call.engine.audit().Begin(call.caller->name, call.request.peer,
+                                        route.method + " " + net::WithQuery(call.request.path, query));
   }
 
   ~Visit() {
@@ -77,8 +79,10 @@ struct Service::Impl {
   Impl(net::Loop& events, engine::Engine& served, const Listening& listening)
       : loop(events),
         engine(served),
+        judge(served),
+        forges(served, judge),
         router({RunRoutes(run_cache), JobRoutes(), AnalysisRoutes(), RunnerRoutes(), RepositoryRoutes(), AccessRoutes(),
-                StepRoutes(), ToolkitRoutes()}),
+                VerdictRoutes(), StepRoutes(), ToolkitRoutes()}),
         gate(served),
         polls(events),
         server(Listen(listening)) {
@@ -91,6 +95,14 @@ struct Service::Impl {
     engine.OnChange([this](model::RunId run, bool completed) {
       run_cache.Forget(run);
       polls.Notify(run, completed);
+      judge.Wake();
+    });
+    if (engine.options().standalone) return;
+    const auto on_verdicts = [this] { loop.Post([this] { polls.Notify(kAnyVerdict, false); }); };
+    forges.Start(base_url, on_verdicts);
+    judge.Start([this, on_verdicts](const std::string& repo) {
+      forges.Wake(repo);
+      on_verdicts();
     });
   }
 
@@ -106,12 +118,15 @@ struct Service::Impl {
   void Admit(ExchangePtr exchange, bool secure) {
     const net::Request& request = exchange->request();
     if (request.path == "/healthz") return exchange->Respond(JsonReply({{"status", "ok"}, {"version", Version()}}));
+    if (IsDelivery(request)) return TakeDelivery(exchange, engine, forges, queries);
     engine::CallerPtr caller = gate.Authenticate(request);
     if (!caller) return exchange->Respond(gate.TurnAway(request));
     if (request.path == protocol::kConnectPath) return AdmitRunner(*exchange, caller);
     Router::Match match = router.Find(request);
     if (match.route == nullptr) return exchange->Respond(NoSuchRoute(request, match.other_methods));
-    const auto visit = std::make_shared<Visit>(std::move(exchange), *match.route, engine, base_url, std::move(caller));
+    const auto visit = std::make_shared<Visit>(std::move(exchange), *match.route, [&] {
+      return Call{engine, judge, forges, base_url, request, std::move(caller)};
+    });
     visit->call.secure = secure;
     visit->call.captures = std::move(match.captures);
     try {
@@ -162,7 +177,9 @@ struct Service::Impl {
         loop.Post([visit, done, answered = Answer(*visit, !last)] { done(answered); });
       });
     };
-    const model::RunId run = subject == Route::kJob ? call.Read().Job(call.Id()).run_id : call.Id();
+    const model::RunId run = subject == Route::kVerdict ? kAnyVerdict
+                             : subject == Route::kJob   ? call.Read().Job(call.Id()).run_id
+                                                        : call.Id();
     visit->exchange->OnAbandoned(polls.Start(run, only_its_end, patience, attempt));
   }
 
@@ -177,6 +194,8 @@ struct Service::Impl {
 
   net::Loop& loop;
   engine::Engine& engine;
+  judge::Judge judge;
+  forge::Forges forges;
   std::string base_url;
   RunCache run_cache;
   const Router router;

@@ -27,6 +27,10 @@ net::Response PinSource(Call& call) {
   return JsonReply(git::Revision{call.engine.sources().Pin(grant.run, grant.borrower, wanted.repository, wanted.ref)});
 }
 
+net::Response IssueForgeToken(Call& call) {
+  return JsonReply({{"token", call.forges.TokenFor(call.Grant(), call.Body<Json>().value("ticket", ""))}});
+}
+
 net::Response ListOwnArtifacts(Call& call) {
   const engine::Grant grant = call.Grant();
   return JsonReply(call.engine.artifacts().List(grant, call.Integer("run_id").value_or(grant.run)));
@@ -68,6 +72,7 @@ Routes StepRoutes() {
   Routes routes = {
       OnlyReading({"POST", "/source", ServeSource, Route::kRemote, Route::kText}),
       OnlyReading({"POST", "/pin", PinSource, Route::kRemote, Route::kText}),
+      {"POST", "/forge-token", IssueForgeToken, Route::kRemote, Route::kText},
       {"GET", "/artifacts", ListOwnArtifacts},
       {"POST", "/artifacts", AddArtifact, Route::kSlow, Route::kFile},
       {"DELETE", "/artifacts", RemoveArtifact, Route::kSlow},

@@ -8,9 +8,11 @@
 #include <boost/algorithm/hex.hpp>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/pem.h>
 #include <openssl/sha.h>
 
 #include "weft/base/error.h"
+#include "weft/base/text.h"
 
 namespace weft {
 namespace {
@@ -50,6 +52,10 @@ std::string Base64(std::string_view bytes) {
   return text;
 }
 
+std::string Base64Url(std::string_view bytes) {
+  return ReplaceAll(ReplaceAll(ReplaceAll(Base64(bytes), "+", "-"), "/", "_"), "=", "");
+}
+
 std::string Sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(In(bytes), bytes.size(), Out(digest));
@@ -73,6 +79,23 @@ std::string HmacSha256(std::string_view key, std::string_view message) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), In(message), message.size(), Out(digest), nullptr);
   return digest;
+}
+
+std::string SignRsa(std::string_view key, std::string_view message) {
+  const std::unique_ptr<BIO, decltype(&BIO_free)> text(BIO_new_mem_buf(key.data(), static_cast<int>(key.size())),
+                                                       BIO_free);
+  std::string no_passphrase;
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> parsed(
+      PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, no_passphrase.data()), EVP_PKEY_free);
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> signer(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  size_t size = parsed ? EVP_PKEY_get_size(parsed.get()) : 0;
+  std::string signature(size, '\0');
+  if (!parsed || EVP_PKEY_is_a(parsed.get(), "RSA") != 1 ||
+      EVP_DigestSignInit(signer.get(), nullptr, EVP_sha256(), nullptr, parsed.get()) != 1 ||
+      EVP_DigestSign(signer.get(), Out(signature), &size, In(message), message.size()) != 1) {
+    throw Error(Error::kInvalid, "the key is no RSA private key in PEM without a passphrase");
+  }
+  return signature;
 }
 
 std::string RandomBytes(size_t count) {

@@ -1,5 +1,7 @@
 #include "weft/base/time.h"
 
+#include <cctz/time_zone.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -45,14 +47,10 @@ std::string FormatTime(Time time) {
 }
 
 Time ParseTime(std::string_view text) {
-  const std::string terminated(text);
-  std::tm parts{};
-  char* rest = strptime(terminated.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  const double fraction = rest != nullptr && *rest == '.' ? std::strtod(rest, &rest) : 0;
-  if (rest == nullptr || std::string_view(rest) != "Z") {
+  std::chrono::system_clock::time_point time;
+  if (!cctz::parse("%Y-%m-%dT%H:%M:%E*S%Ez", std::string(text), cctz::utc_time_zone(), &time))
     throw Error(Error::kInvalid, "'{}' is not a time such as 2025-01-06T12:00:00Z", text);
-  }
-  return Time(std::chrono::seconds(timegm(&parts))) + FromSeconds(fraction);
+  return std::chrono::floor<Duration>(time);
 }
 
 std::string FormatDuration(Duration duration) {

@@ -10,7 +10,7 @@
 
 namespace weft::cli {
 
-enum ExitStatus { kFine = 0, kWorkFailed = 1, kNotDone = 2 };
+enum ExitStatus { kFine = 0, kWorkFailed = 1, kNotDone = 2, kStillPending = 3 };
 
 // A command line being put together. Parsing it picks the one action to run.
 class Commands {
@@ -48,6 +48,8 @@ void AddServiceCommands(Commands& commands);
 void AddControlCommands(Commands& commands);
 void AddResultCommands(Commands& commands);
 void AddRepositoryCommands(Commands& commands);
+void AddVerdictCommands(Commands& commands);
+void AddMaintainerCommands(Commands& commands);
 void AddAdminCommands(Commands& commands);
 void AddRunnersCommand(Commands& commands);
 void AddSimulateCommand(Commands& commands);

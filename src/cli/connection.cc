@@ -107,4 +107,15 @@ Json Connection::GetAll(const std::string& route, const char* key) {
   }
 }
 
+std::string RepoTarget::Route(std::string_view below) const {
+  const std::vector<std::string> parts = SplitList(repo, "/");
+  if (parts.size() != 2) throw Error(Error::kInvalid, "--repo takes OWNER/NAME, not '{}'", repo);
+  return fmt::format("/repos/{}/{}/{}", net::EncodeComponent(parts[0]), net::EncodeComponent(parts[1]), below);
+}
+
+void AddRepoFlags(CLI::App& command, RepoTarget& flags) {
+  command.add_option("--repo", flags.repo, "A registered repository")->type_name("OWNER/NAME")->required();
+  AddTargetFlags(command, flags.target, false);
+}
+
 }  // namespace weft::cli

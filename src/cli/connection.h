@@ -33,6 +33,15 @@ struct Target {
 };
 void AddTargetFlags(CLI::App& command, Target& target, bool reads_only);
 
+// The flags of a command about one registered repository.
+struct RepoTarget {
+  Target target;
+  std::string repo;
+
+  std::string Route(std::string_view below) const;
+};
+void AddRepoFlags(CLI::App& command, RepoTarget& flags);
+
 // A client of the API. Refusals throw: InvalidFile for a bad workflow, and otherwise an Error that says what to do.
 class Connection {
  public:

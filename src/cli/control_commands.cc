@@ -60,10 +60,10 @@ std::string RegisteredAs(Connection& daemon, const git::Checkout& checkout, cons
 }
 
 // The key makes it safe to send again when the answer is lost.
-Json PostRun(Connection& daemon, const net::Fields& query, const std::string& text) {
+Json PostRun(Connection& daemon, const std::string& route, const std::string& text) {
   const net::Call call{.method = "POST",
-                       .target = net::WithQuery("/runs", query),
-                       .headers = {{"Idempotency-Key", Hex(RandomBytes(16))}, {"Content-Type", "application/yaml"}},
+                       .target = route,
+                       .headers = {{"Idempotency-Key", Hex(RandomBytes(16))}},
                        .body = text,
                        .patience = std::chrono::hours(1)};  // a first clone can take long
   constexpr int kTries = 4;
@@ -75,6 +75,14 @@ Json PostRun(Connection& daemon, const net::Fields& query, const std::string& te
       std::this_thread::sleep_for(std::chrono::milliseconds(250 * tries));
     }
   }
+}
+
+int ConcludeSubmission(Connection& daemon, const Json& run, const ControlFlags& flags) {
+  const model::Run record = run;
+  const std::string source = record.repo ? fmt::format(" of {} at {:.12}", *record.repo, *record.head_sha) : "";
+  return Conclude(
+      daemon, run, flags,
+      fmt::format("Submitted run {}: {}{}{}", record.id, record.name, source, record.ad_hoc ? " (ad hoc)" : ""));
 }
 
 int Submit(const SubmitFlags& flags) {
@@ -96,18 +104,23 @@ int Submit(const SubmitFlags& flags) {
   }
   Json run;
   try {
-    run = PostRun(daemon, query, file.bytes);
+    run = PostRun(daemon, net::WithQuery("/runs", query), file.bytes);
   } catch (const Error& error) {
     if (!at_head || error.kind() != Error::kNotFound) throw;
     throw Error(error.kind(),
                 "the daemon cannot fetch HEAD ({:.12}) from {}: push it first, or choose another with --ref",
                 checkout->sha, own);
   }
-  const model::Run record = run;
-  const std::string source = record.repo ? fmt::format(" of {} at {:.12}", *record.repo, *record.head_sha) : "";
-  return Conclude(
-      daemon, run, flags,
-      fmt::format("Submitted run {}: {}{}{}", record.id, record.name, source, record.ad_hoc ? " (ad hoc)" : ""));
+  return ConcludeSubmission(daemon, run, flags);
+}
+
+int Dispatch(const SubmitFlags& flags) {
+  Connection daemon = Connection::To(flags.target);
+  const std::string route = RepoTarget{.repo = flags.repo}.Route(
+      fmt::format("workflows/{}/dispatches", net::EncodeComponent(Path(flags.file).filename().native())));
+  const Json wanted = {{"ref", flags.ref}, {"inputs", expr::ToJson(ParsePairFlags("--input", flags.inputs))}};
+  return ConcludeSubmission(daemon, PostRun(daemon, net::WithQuery(route, {{"actor", UserName()}}), DumpJson(wanted)),
+                            flags);
 }
 
 struct CancelFlags : ControlFlags {
@@ -169,6 +182,14 @@ void AddControlCommands(Commands& commands) {
   AddRepeated(submit, "--input", submitted.inputs, "K=V", "An input of workflow_dispatch or workflow_call");
   AddLimitsFlag(submit);
   AddWaitFlags(submit, submitted);
+
+  auto [dispatch, dispatched] =
+      commands.Add<SubmitFlags>("dispatch", "Start a repository's workflow that has workflow_dispatch", Dispatch);
+  dispatch.add_option("WORKFLOW", dispatched.file, "Its file's name")->required();
+  dispatch.add_option("--repo", dispatched.repo, "A registered repository")->type_name("OWNER/NAME")->required();
+  dispatch.add_option("--ref", dispatched.ref, "A branch or tag (default: the default branch)")->type_name("REF");
+  AddRepeated(dispatch, "--input", dispatched.inputs, "K=V", "One of its inputs");
+  AddWaitFlags(dispatch, dispatched);
 
   auto [cancel, cancelled] = commands.Add<CancelFlags>("cancel", "Cancel a run, or one of its jobs", Cancel);
   cancel.add_option("RUN", cancelled.run, "The run's id")->required();

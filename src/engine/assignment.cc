@@ -2,7 +2,9 @@
 
 #include <span>
 
+#include "weft/base/crypto.h"
 #include "weft/base/text.h"
+#include "weft/engine/grant.h"
 #include "weft/workflow/evaluate.h"
 
 namespace weft::engine {
@@ -39,9 +41,18 @@ expr::Object KeepNamed(const expr::Object& secrets, const scheduler::Frame& fram
   return named;
 }
 
+std::string TicketFor(const scheduler::Assign& assign, const Keys& keys) {
+  ForgeTicket ticket{assign.job, !assign.clearance.secrets};
+  for (const scheduler::LegFrame& level : assign.frames) {
+    const workflow::Node* asked = workflow::PermissionsOf(*level.frame->workflow, *level.frame->job);
+    ticket.permissions.push_back(workflow::Evaluate(asked, {}));
+  }
+  return Hex(keys.Seal(DumpJson(ticket)));
+}
+
 }  // namespace
 
-protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Variables& variables) {
+protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Variables& variables, const Keys& keys) {
   const scheduler::Frame& own = *assign.frames.back().frame;
   const matrix::Leg& plan = *assign.frames.back().plan;
   const std::string& repo = assign.frames.front().frame->origin.repo;
@@ -73,6 +84,8 @@ protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Varia
           .gpus = assign.gpus,
           .asked_for_gpus = assign.asked_for_gpus,
           .limits = CurrentLimits(),
+          .forge_ticket = assign.clearance.forge_token && given[kForgeToken].is_null() ? TicketFor(assign, keys) : "",
+          .foreign = assign.clearance.foreign,
           .workflow = own.workflow->source().text};
 }
 

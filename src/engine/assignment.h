@@ -7,6 +7,6 @@
 namespace weft::engine {
 
 // All that a runner needs for a job, but its token, with just the secrets that the job names.
-protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Variables& variables);
+protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Variables& variables, const Keys& keys);
 
 }  // namespace weft::engine

@@ -107,7 +107,7 @@ void Dispatcher::FetchElsewhere(scheduler::Fetch request) {
 void Dispatcher::PrepareOrders(Batch& batch) {
   for (const scheduler::Assign& assign : std::exchange(batch.effects.assignments, {})) {
     try {
-      protocol::Assignment assignment = MakeAssignment(assign, engine_.variables());
+      protocol::Assignment assignment = MakeAssignment(assign, engine_.variables(), engine_.keys());
       assignment.token = engine_.keys().JobToken(assign.run, {assign.job});
       assignment.certificate = certificate;
       std::string bytes = protocol::Encode(std::move(assignment));
@@ -170,8 +170,10 @@ void Dispatcher::Submit(Draft draft, const std::string& idempotency_key, std::fu
   if (!idempotency_key.empty()) unsaved_keys_[idempotency_key] = id;
   spdlog::info("run {} submitted: {}", id, event.run.path);
   Rider rider{[event, idempotency_key](store::Writer& writer) {
-                writer.AddWorkflowText(event.spec.root.origin.digest, event.spec.root.workflow->source().text);
+                const scheduler::Instance& root = event.spec.root;
                 writer.AddRun(event.run, DumpJson(event.spec), idempotency_key);
+                root.workflow ? writer.AddWorkflowText(root.origin.digest, root.workflow->source().text)
+                              : writer.UpdateRun(event.run, "");
                 return event.run.id;
               },
               [=, this] {
@@ -179,7 +181,8 @@ void Dispatcher::Submit(Draft draft, const std::string& idempotency_key, std::fu
                 if (unsaved_numbers_[workflow] == number) unsaved_numbers_.erase(workflow);
                 stored(id);
               }};
-  Handle(std::move(event), std::move(rider));
+  const bool refused = event.run.conclusion.has_value();
+  Handle(refused ? std::nullopt : std::optional<scheduler::Event>(std::move(event)), std::move(rider));
 }
 
 }  // namespace weft::engine

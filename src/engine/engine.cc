@@ -18,6 +18,12 @@ void HandleAndWait(Dispatcher& dispatcher, const std::function<std::optional<sch
   });
 }
 
+model::RunId SubmitAndWait(Dispatcher& dispatcher, Draft draft, const std::string& key) {
+  return dispatcher.Await<model::RunId>([&](const auto& promise) {
+    dispatcher.Submit(std::move(draft), key, [promise](model::RunId id) { promise->set_value(id); });
+  });
+}
+
 }  // namespace
 
 store::CopySummary CopyDataFolder(const Path& from, const Path& to) {
@@ -58,10 +64,12 @@ model::RunId Engine::Submit(const Submission& submission) {
   Draft draft = PrepareRun(submission, settings(), sources_, variables_);
   draft.spec.history =
       std::make_shared<const scheduler::History>(store_.Read().Samples(draft.run.repo, draft.run.path));
-  return dispatcher_->Await<model::RunId>([&](const auto& promise) {
-    dispatcher_->Submit(std::move(draft), submission.idempotency_key,
-                        [promise](model::RunId id) { promise->set_value(id); });
-  });
+  return SubmitAndWait(*dispatcher_, std::move(draft), submission.idempotency_key);
+}
+
+model::RunId Engine::RecordRefusal(const Submission& submission, const std::string& reason) {
+  store_.CheckHasRoom();
+  return SubmitAndWait(*dispatcher_, PrepareRefusal(submission, reason), submission.idempotency_key);
 }
 
 void Engine::Cancel(model::RunId run, bool force) {
@@ -91,7 +99,11 @@ void Engine::Rerun(scheduler::Rerun rerun) {
   HandleAndWait(*dispatcher_, [&] { return std::move(rerun); });
 }
 
-scheduler::SavedRun Engine::Load(model::RunId run) { return SavedRuns(store_.Read()).Load(run); }
+scheduler::SavedRun Engine::Load(model::RunId run) {
+  if (const model::Run record = store_.Read().Run(run); record.conclusion && record.counts.total() == 0)
+    throw Error(Error::kConflict, "run {} has no jobs: {}", run, record.reason);
+  return SavedRuns(store_.Read()).Load(run);
+}
 
 std::vector<model::Runner> Engine::Runners() {
   // A flaky test also passes elsewhere, but does not make up much of any one runner's work.
@@ -153,9 +165,9 @@ protocol::Assignment Engine::Reproduction(model::JobId job, bool trusted) {
     throw Error(Error::kConflict, "job {} has been rerun, and its run no longer has that leg", job);
   const model::JobId id = latest->job.id;
   scheduler::Assign assign = scheduler::AssignmentOf(std::move(saved), id);
-  assign.clearance.secrets = false;
+  assign.clearance.secrets = assign.clearance.forge_token = false;
   assign.attempt = wanted.run_attempt;
-  protocol::Assignment assignment = MakeAssignment(assign, variables_);
+  protocol::Assignment assignment = MakeAssignment(assign, variables_, keys_);
   assignment.token = keys_.JobToken(wanted.run_id, {id, Now() + std::chrono::days(1), trusted});
   assignment.reproduction = true;
   assignment.certificate = dispatcher_->certificate;

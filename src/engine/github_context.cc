@@ -9,7 +9,7 @@ using expr::Object;
 
 std::string OwnerOf(const model::Origin& origin) { return origin.repo.substr(0, origin.repo.find('/')); }
 
-Object Payload(const Trigger& trigger, const model::Origin& origin, const Settings& settings) {
+Object Payload(const Trigger& trigger, const model::Origin& origin, const std::string& server_url) {
   Object payload{{"sender", Object{{"login", trigger.actor}}}};
   if (!trigger.inputs.members().empty()) {
     Object as_text;
@@ -21,7 +21,7 @@ Object Payload(const Trigger& trigger, const model::Origin& origin, const Settin
   payload.Set("repository", Object{{"name", origin.repo.substr(origin.repo.find('/') + 1)},
                                    {"full_name", origin.repo},
                                    {"owner", Object{{"login", OwnerOf(origin)}, {"name", OwnerOf(origin)}}},
-                                   {"html_url", settings.server_url + "/" + origin.repo},
+                                   {"html_url", server_url + "/" + origin.repo},
                                    {"clone_url", trigger.clone_url},
                                    {"default_branch", trigger.default_branch},
                                    {"fork", false}});
@@ -42,10 +42,13 @@ Object Payload(const Trigger& trigger, const model::Origin& origin, const Settin
 
 expr::Value GithubContext(const Trigger& trigger, const model::Origin& origin, const Settings& settings) {
   const std::string ref = RefOf(origin);
-  const bool on_github = settings.server_url == "https://github.com";
+  const std::string& server_url = trigger.link.server_url.empty() ? settings.server_url : trigger.link.server_url;
+  const bool on_github = server_url == "https://github.com";
+  Object payload = Payload(trigger, origin, server_url);
+  payload.Merge(trigger.cause.payload);
   return Object{
       {"event_name", trigger.event},
-      {"event", Payload(trigger, origin, settings)},
+      {"event", std::move(payload)},
       {"repository", origin.repo},
       {"repository_owner", OwnerOf(origin)},
       {"repositoryUrl", trigger.clone_url},
@@ -54,8 +57,8 @@ expr::Value GithubContext(const Trigger& trigger, const model::Origin& origin, c
       {"ref_name", ref.starts_with("refs/") ? ref.substr(ref.find('/', 5) + 1) : ref},
       {"ref_type", ref.starts_with("refs/tags/") ? "tag" : "branch"},
       {"ref_protected", false},
-      {"head_ref", ""},
-      {"base_ref", ""},
+      {"head_ref", trigger.cause.head_branch.value_or("")},
+      {"base_ref", trigger.cause.base_branch.value_or("")},
       {"actor", trigger.actor},
       {"triggering_actor", trigger.actor},
       {"workflow", trigger.workflow_name},
@@ -63,9 +66,11 @@ expr::Value GithubContext(const Trigger& trigger, const model::Origin& origin, c
       {"workflow_sha", origin.sha},
       {"run_attempt", "1"},
       {"retention_days", std::to_string(std::chrono::ceil<std::chrono::days>(settings.artifacts.age).count())},
-      {"server_url", settings.server_url},
-      {"api_url", on_github ? "https://api.github.com" : settings.server_url + "/api/v3"},
-      {"graphql_url", on_github ? "https://api.github.com/graphql" : settings.server_url + "/api/graphql"}};
+      {"server_url", server_url},
+      {"api_url", !trigger.link.api_url.empty() ? trigger.link.api_url
+                  : on_github                   ? "https://api.github.com"
+                                                : server_url + "/api/v3"},
+      {"graphql_url", on_github ? "https://api.github.com/graphql" : server_url + "/api/graphql"}};
 }
 
 }  // namespace weft::engine

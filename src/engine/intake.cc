@@ -17,6 +17,7 @@ constexpr std::string_view kBranches = "refs/heads/";
 
 git::Revision ResolveSubmitted(const Submission& submission, git::Mirror& mirror) {
   if (submission.snapshot) return *submission.snapshot;
+  if (submission.cause) return submission.cause->revision;
   if (submission.sha.empty()) return mirror.Resolve(submission.ref);
   try {
     git::Revision named = submission.ref.empty() ? git::Revision() : mirror.Resolve(submission.ref);
@@ -44,6 +45,14 @@ expr::Value BindSubmittedInputs(const Submission& submission, const workflow::Wo
   const bool as_call =
       submission.event == "workflow_call" || (workflow.dispatch == nullptr && submission.event != "workflow_dispatch");
   return workflow::BindInputs(as_call ? workflow.call : workflow.dispatch, submission.inputs, context, meant);
+}
+
+void PlaceRun(model::Run& run, const git::Revision& revision, const std::optional<Cause>& cause) {
+  run.head_sha = revision.sha;
+  if (revision.ref.starts_with(kBranches)) run.head_branch = revision.ref.substr(kBranches.size());
+  if (!cause || !cause->head_sha) return;
+  std::tie(run.head_sha, run.head_branch, run.base_branch, run.base_sha) =
+      std::tie(cause->head_sha, cause->head_branch, cause->base_branch, cause->base_sha);
 }
 
 void CheckEvent(const std::string& event) {
@@ -75,19 +84,22 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
     run.repo = origin.repo = sources.RegisteredName(submission.repo);
     const std::shared_ptr<git::Mirror> mirror = sources.Open(origin.repo, {origin.repo});
     const git::Revision revision = ResolveSubmitted(submission, *mirror);
-    run.head_sha = origin.sha = revision.sha;
-    origin.ref = revision.ref;
-    if (origin.ref.starts_with(kBranches)) run.head_branch = origin.ref.substr(kBranches.size());
+    std::tie(origin.sha, origin.ref) = std::tie(revision.sha, revision.ref);
+    PlaceRun(run, revision, submission.cause);
     run.ad_hoc = !IsCommitsOwn(*mirror, origin, submission, *workflow);
     // Anyone who can open a pull request can put a commit into the mirror.
     const bool unrestricted = submission.clearance.secrets && submission.clearance.other_repositories;
-    repositorys_own = !run.ad_hoc && (unrestricted || run.head_branch || mirror->IsPublished(origin.sha));
+    repositorys_own =
+        !run.ad_hoc && !submission.cause && (unrestricted || run.head_branch || mirror->IsPublished(origin.sha));
     if (const auto text = mirror->ReadFile(origin.sha, workflow::kPolicyPath, CurrentLimits().file_bytes)) {
       policy = workflow::ReadPolicy(workflow::kPolicyPath, *text).jobs;
     }
     trigger.commit = mirror->Describe(origin.sha);
     trigger.default_branch = mirror->DefaultBranch();
     trigger.clone_url = mirror->remote().url;
+    trigger.link = sources.LinkOf(origin.repo);
+    trigger.cause = submission.cause.value_or(Cause());
+    if (run.base_sha) trigger.commit = mirror->Describe(*run.head_sha);
   } else if (!submission.ref.empty() || !submission.sha.empty()) {
     throw Error(Error::kInvalid, "a ref needs a repository: give 'repo' too");
   }
@@ -98,7 +110,8 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
   const expr::Context for_defaults{{{"github", GithubContext(trigger, origin, settings)}, {"vars", vars}}};
   trigger.inputs = BindSubmittedInputs(submission, *workflow, for_defaults);
   // Whoever may submit can make any other run do anything, so it gets no more than they have themselves.
-  const scheduler::Clearance clearance = repositorys_own ? scheduler::Clearance() : submission.clearance;
+  scheduler::Clearance clearance = repositorys_own ? scheduler::Clearance() : submission.clearance;
+  clearance.forge_token = !trigger.link.app_id.empty() && (clearance.secrets || submission.cause);
   return {std::move(run),
           {.root = {workflow, origin, trigger.inputs},
            .github = GithubContext(trigger, origin, settings),
@@ -108,15 +121,32 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
            .policy = std::move(policy)}};
 }
 
+Draft PrepareRefusal(const Submission& submission, const std::string& reason) {
+  model::Run run{.name = submission.path,
+                 .display_title = submission.path,
+                 .path = submission.path,
+                 .event = submission.event,
+                 .repo = submission.repo,
+                 .status = model::Status::kCompleted,
+                 .conclusion = model::Conclusion::kFailure,
+                 .reason = reason,
+                 .created_at = Now()};
+  run.completed_at = run.created_at;
+  PlaceRun(run, submission.cause.value().revision, submission.cause);
+  return {std::move(run)};
+}
+
 scheduler::Submitted NumberRun(Draft draft, model::RunId id, int run_number) {
   auto& [run, spec] = draft;
   run.id = id;
   run.run_number = run_number;
+  if (run.conclusion) return {std::move(run), std::move(spec)};
   expr::Object github = spec.github.members();
   github.Set("run_id", std::to_string(id));
   github.Set("run_number", std::to_string(run_number));
   spec.github = std::move(github);
   spec.group_space = run.ad_hoc ? fmt::format("run {}", id) : ToLower(*run.repo);
+  if (spec.clearance.foreign) spec.group_space += " " + spec.root.origin.ref;  // or it could cancel a release
 
   const expr::Context context{{{"github", spec.github}, {"inputs", spec.root.inputs}, {"vars", spec.vars}}};
   spec.root.concurrency = matrix::EvaluateConcurrency(spec.root.workflow->concurrency, context);

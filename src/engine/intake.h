@@ -16,6 +16,9 @@ struct Draft {
 // The slow half: reads the workflow and asks the remote. Throws if either is at fault.
 Draft PrepareRun(const Submission& submission, const Settings& settings, Sources& sources, const Variables& variables);
 
+// A run that has failed before it had a job.
+Draft PrepareRefusal(const Submission& submission, const std::string& reason);
+
 // The quick half, for the loop: numbers the run and evaluates what may read those numbers. Throws InvalidFile.
 scheduler::Submitted NumberRun(Draft draft, model::RunId id, int run_number);
 

@@ -39,7 +39,10 @@ void Janitor::Work(const std::stop_token& stop) {
       engine_.sources().Sweep();
       SweepStrayFiles();
       SweepLogs(stop);
-      engine_.store().Commit([&](store::Writer& writer) { writer.RemoveAuditBefore(Now() - settings.audit_age); });
+      engine_.store().Commit([&](store::Writer& writer) {
+        writer.RemoveAuditBefore(Now() - settings.audit_age);
+        writer.ForgetLettersBefore(Now() - std::chrono::days(30));  // a forge redelivers for three
+      });
     } catch (const std::exception& error) {
       spdlog::warn("cannot remove what has expired: {}", error.what());
     }

@@ -7,9 +7,7 @@
 namespace weft::engine {
 namespace {
 
-std::string TokenPart(const Json& json) {
-  return ReplaceAll(ReplaceAll(ReplaceAll(Base64(DumpJson(json)), "+", "-"), "/", "_"), "=", "");
-}
+std::string TokenPart(const Json& json) { return Base64Url(DumpJson(json)); }
 
 }  // namespace
 

@@ -34,6 +34,7 @@ std::vector<NumberSetting> NumberSettings(Settings& settings) {
           {"cancel_timeout_seconds", 0.1, kVast, InUnits(settings.cancel_timeout, 1s)},
           {"queue_timeout_hours", kTiny, kVast, InUnits(settings.queue_timeout, 1h)},
           {"ageing_minutes", 0.001, kVast, InUnits(settings.ageing, 1min)},
+          {"merge_timeout_hours", kTiny, kVast, InUnits(settings.merge_timeout, 1h)},
           {"max_file_mb", 0.01, 32, InUnits(limits.file_bytes, kMegabyte)},
           {"max_yaml_depth", 8, 256, InUnits(limits.yaml_depth)},
           {"max_yaml_values", 100, 1e7, InUnits(limits.yaml_values)},
@@ -69,16 +70,10 @@ workflow::Schema::Ptr PoolsSchema() {
 
 std::vector<scheduler::NamedPool> ReadPools(const workflow::Node* pools, workflow::Diagnostics& diagnostics) {
   constexpr double kUsualFallbackSeconds = 600;
-  const auto words = [](const workflow::Node* list) {
-    std::vector<std::string> all;
-    for (const workflow::Node* item : list != nullptr ? list->AsList() : std::vector<const workflow::Node*>())
-      all.push_back(item->text());
-    return all;
-  };
   std::vector<scheduler::NamedPool> read;
   for (const auto& [name, pool] : EntriesOf(pools)) {
     const workflow::Node *fallback = pool.Find("fallback"), *after = pool.Find("fallback_after_seconds");
-    read.push_back({name.text(), words(pool.Find("labels")), words(pool.Find("runners")), TextOf(fallback),
+    read.push_back({name.text(), TextsOf(pool.Find("labels")), TextsOf(pool.Find("runners")), TextOf(fallback),
                     FromSeconds(after != nullptr ? after->scalar.ToNumber() : kUsualFallbackSeconds)});
     std::vector<std::string> others;
     for (const workflow::Entry& other : EntriesOf(pools)) others.push_back(other.key.text());

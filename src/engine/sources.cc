@@ -82,16 +82,32 @@ void Sources::Sweep() {
   }
 }
 
-store::Repository Sources::Register(const std::string& name, const std::string& url, git::Credentials credentials,
-                                    bool shared) {
-  CheckRepositoryName(name);
-  const git::Remote remote = git::MakeRemote(url, std::move(credentials));
+store::Repository Sources::Register(store::Repository repository, git::Credentials credentials,
+                                    const std::function<void(store::Writer&, const Refs&)>& also) {
+  CheckRepositoryName(repository.name);
+  const git::Remote remote = git::MakeRemote(repository.url, std::move(credentials));
   const ScratchPath trial(store_.ScratchFolder());
-  git::Mirror(trial.path(), remote).Probe();
-  store::Repository repository{name, remote.url, keys_.Seal(DumpJson(remote.credentials)), shared};
-  store_.Commit([&](store::Writer& writer) { writer.PutRepository(repository); });
-  MirrorOf(RegisteredIdentity(name, remote.url), remote)->SetRemote(remote);
+  const Refs refs = git::Mirror(trial.path(), remote).ListRemoteRefs();
+  repository.url = remote.url;
+  repository.credentials = keys_.Seal(DumpJson(remote.credentials));
+  store_.Commit([&](store::Writer& writer) {
+    writer.PutRepository(repository);
+    also(writer, refs);
+  });
+  MirrorOf(RegisteredIdentity(repository.name, remote.url), remote)->SetRemote(remote);
   return repository;
+}
+
+void Sources::RenewPassword(const std::string& name, const std::string& password) {
+  const std::shared_ptr<git::Mirror> mirror = Open(name, {name});
+  git::Remote remote = mirror->remote();
+  if (!remote.url.starts_with("http")) return;
+  remote.credentials.password = password;
+  mirror->SetRemote(std::move(remote));
+}
+
+store::Link Sources::LinkOf(const std::string& name) {
+  return FindBorrowed(name) ? store::Link() : store_.Read().FindRepository(name).value().link;
 }
 
 std::shared_ptr<git::Mirror> Sources::Borrow(const std::string& name, const Path& checkout) {
@@ -163,7 +179,9 @@ protocol::SourceReply Sources::Serve(const Grant& grant, const protocol::SourceR
     throw Error(Error::kInvalid, "submodules are nested past the limit of {} levels", kDeepestSubmodule);
   }
   std::shared_ptr<git::Mirror> mirror = Open(name, grant.borrower, request.credentials);
-  const bool runs_commit = EqualsIgnoreCase(name, own) && request.ref.empty();
+  const bool runs_commit =
+      EqualsIgnoreCase(name, own) &&
+      (request.ref.empty() || (request.ref == grant.origin.ref && request.ref.starts_with("refs/pull/")));
   git::Revision revision = mirror->Resolve(runs_commit ? grant.origin.sha : request.ref);
   if (runs_commit) revision.ref = grant.origin.ref;
   const bool vouched = request.submodule.empty() || grant.vouched || mirror->IsPublished(revision.sha);

@@ -36,13 +36,13 @@ void TrustCertificateFile() {
 
 }  // namespace
 
-Connection::Connection(git_repository* repository, const Remote& remote)
+Connection::Connection(git_repository* repository, const Remote& remote, git_direction direction)
     : remote_(remote),
       url_(ParseUrl(remote.url)),
       proxy_(ProxyFor(url_)),
       known_hosts_(remote.credentials.known_hosts),
       silence_(remote.silence_limit) {
-  if (!url_.http() && url_.scheme != "ssh" && url_.scheme != "git") {
+  if (!url_.http() && url_.scheme != "ssh" && url_.scheme != "git" && url_.scheme != "file") {
     throw Error(Error::kInvalid, "cannot fetch {}: use an https or ssh URL, or an absolute path", remote_.url);
   }
   if (url_.http()) TrustCertificateFile();
@@ -62,7 +62,7 @@ Connection::Connection(git_repository* repository, const Remote& remote)
   for (;;) {
     const size_t tried_before = logins_tried_;
     if (git_remote_create_with_opts(Out(handle_), remote_.url.c_str(), &anonymous) < 0) throw Failure(GIT_ERROR);
-    const int status = git_remote_connect_ext(handle_.get(), GIT_DIRECTION_FETCH, &options);
+    const int status = git_remote_connect_ext(handle_.get(), direction, &options);
     if (status == 0) return;
     // libgit2 gives up at a dead agent or a locked key, though the next key may be the right one.
     const bool try_next = status == GIT_ERROR && logins_tried_ > tried_before && logins_tried_ < logins_.size();
@@ -94,6 +94,26 @@ void Connection::DownloadCommit(const std::string& sha) {
   // Over HTTP libgit2 skips the server's refusal, and reports only that the answer ended.
   const bool refused = LastErrorSays({"cannot fetch a specific object", "not our ref", "early eof"});
   if (!refused || silence_.reached()) throw Failure(status);
+}
+
+void Connection::Upload(std::string refspec) {
+  const git_fetch_options shared = Options();
+  git_push_options options{.version = GIT_PUSH_OPTIONS_VERSION,
+                           .pb_parallelism = 1,
+                           .callbacks = shared.callbacks,
+                           .proxy_opts = shared.proxy_opts,
+                           .follow_redirects = shared.follow_redirects};
+  options.callbacks.push_update_reference = [](const char* /*ref*/, const char* refusal, void* self) {
+    if (refusal != nullptr) static_cast<Connection*>(self)->refused_push_ = refusal;
+    return 0;
+  };
+  char* text = refspec.data();
+  const git_strarray array{&text, 1};
+  if (url_.http()) logins_tried_ = 0;
+  const int status = git_remote_push(handle_.get(), &array, &options);
+  if (status == GIT_ENONFASTFORWARD) refused_push_ = "the branch has moved";
+  if (!refused_push_.empty()) throw Error(Error::kConflict, "{} refused the push: {}", remote_.url, refused_push_);
+  if (status < 0) throw Failure(status);
 }
 
 int Connection::Transfer(std::vector<std::string> refspecs) {

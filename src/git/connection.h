@@ -16,7 +16,7 @@ namespace weft::git {
 class Connection {
  public:
   /// Connects, signs in and reads the remote's refs.
-  Connection(git_repository* repository, const Remote& remote);
+  Connection(git_repository* repository, const Remote& remote, git_direction direction = GIT_DIRECTION_FETCH);
 
   RefTable List() const;
 
@@ -25,6 +25,9 @@ class Connection {
 
   /// Like Download, for a commit that no ref names. Does nothing if the remote lacks it or will not hand it out.
   void DownloadCommit(const std::string& sha);
+
+  /// For a connection that pushes. It forces nothing.
+  void Upload(std::string refspec);
 
  private:
   /// Makes one credential for the user that it is given.
@@ -44,6 +47,7 @@ class Connection {
   std::vector<Login> logins_;
   size_t logins_tried_ = 0;
   std::string refused_host_key_;
+  std::string refused_push_;
   SilenceLimit silence_;
   RemoteHandle handle_;
 };

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "git/config_text.h"
+#include "git/connection.h"
 #include "git/contents.h"
 #include "git/disk.h"
 #include "git/fetch.h"
@@ -151,7 +152,19 @@ Revision Mirror::Resolve(const std::string& ref) {
 
 bool Mirror::borrowed() const { return !impl_->checkout.empty(); }
 
-void Mirror::Probe() { ListRemote(impl_->Open().get(), remote()); }
+RefIds Mirror::ListRemoteRefs() { return ListRemote(impl_->Open().get(), remote()).BranchesAndTags(); }
+
+void Mirror::Push(const std::string& sha, const std::string& branch) {
+  const std::lock_guard lock(impl_->fetch_mutex);
+  const Repository repository = impl_->Open();
+  // libgit2 pushes only what a ref names.
+  MakeFolders(impl_->folder / "refs/weft");
+  UpdateFile(impl_->folder / "refs/weft/pushed", sha + "\n");
+  Connection(repository.get(), remote(), GIT_DIRECTION_PUSH)
+      .Upload(fmt::format("refs/weft/pushed:{}{}", kBranches, branch));
+}
+
+const Path& Mirror::folder() const { return impl_->folder; }
 
 std::string Mirror::DefaultBranch() const {
   if (impl_->checkout.empty()) return BranchName(SymbolicTarget(impl_->Open().get(), "HEAD"));

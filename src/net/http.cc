@@ -1,6 +1,7 @@
 #include "weft/net/http.h"
 
 #include <boost/url/encode.hpp>
+#include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "net/head.h"
@@ -38,6 +39,11 @@ std::optional<std::string_view> FindField(const Fields& fields, std::string_view
 }
 
 std::string EncodeComponent(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
+
+std::string DecodeComponent(std::string_view text) {
+  const auto checked = boost::urls::make_pct_string_view({text.data(), text.size()});
+  return checked ? checked->decode(boost::urls::encoding_opts(true)) : "";
+}
 
 std::string WithQuery(std::string_view path, const Fields& query) {
   std::string target(path);

@@ -105,7 +105,7 @@ void ClearUp(Job& job) {
   }
   job.pipe_readers.clear();
   if (job.assignment.reproduction) return;
-  attempt([&] { job.warm_trees.KeepAll(); });
+  if (!job.assignment.foreign) attempt([&] { job.warm_trees.KeepAll(); });
   if (!job.folders.root.empty()) attempt([&] { DiscardJobFolder(job.folders.root); });
 }
 

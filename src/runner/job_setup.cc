@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runner/daemon_client.h"
 #include "runner/step_run.h"
 #include "weft/base/crypto.h"
 #include "weft/base/text.h"
@@ -67,6 +68,23 @@ void AddContexts(Job& job) {
                      {"workflow_file_path", origin.path}};
 }
 
+// Most jobs never use it, so a forge that is down does not stop them.
+void AddForgeToken(Job& job) {
+  try {
+    const std::string token = DaemonClient(job, [&] { return job.urge.load(); })
+                                  .Ask("POST", "/forge-token", {{"ticket", job.assignment.forge_ticket}})
+                                  .at("token");
+    job.reporter.AddSecret(token);
+    for (const auto& [context, key] : {std::pair("github", "token"), {"secrets", "GITHUB_TOKEN"}}) {
+      expr::Object members = job.contexts.Find(context)->members();
+      members.Set(key, token);
+      job.contexts.Set(context, std::move(members));
+    }
+  } catch (const Error& error) {
+    job.reporter.Annotate({"warning", fmt::format("This job has no GITHUB_TOKEN: {}", error.what())});
+  }
+}
+
 bool AsksForHostedMachine(const Job& job) {
   return std::ranges::any_of(job.assignment.labels,
                              [](const std::string& label) { return ToLower(label).starts_with("ubuntu-"); });
@@ -89,6 +107,7 @@ std::shared_ptr<Scope> SetUpJob(Job& job) {
   job.debug = job.assignment.debug || EqualsIgnoreCase(given["vars"]["ACTIONS_STEP_DEBUG"].text(), "true");
   job.confined = job.slot.setup.enclosure == SlotSetup::kSandbox ||
                  (job.slot.setup.confine_hosted_jobs && AsksForHostedMachine(job));
+  if (!job.assignment.forge_ticket.empty()) AddForgeToken(job);
   ReadDefinition(job);
   MakeJobFolders(job, given["github"]["repository"].text());
   AddContexts(job);

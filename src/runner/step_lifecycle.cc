@@ -1,5 +1,6 @@
 #include "runner/step_lifecycle.h"
 
+#include "runner/junit.h"
 #include "weft/base/text.h"
 #include "weft/workflow/evaluate.h"
 
@@ -113,6 +114,7 @@ StepResult Perform(const StepPlan& plan) {
   };
   StepResult result{.outcome = Conclusion::kFailure};
   std::optional<Duration> timeout;
+  const auto began = FileClockNow();
   try {
     result.outcome = Attempt(plan, run, timeout) ? Conclusion::kSuccess : Conclusion::kSkipped;
   } catch (const StepFailed& failure) {
@@ -136,6 +138,10 @@ StepResult Perform(const StepPlan& plan) {
     report(result.fault = error.what());
   }
   result.outputs = std::move(run.outputs);
+  if (result.conclusion == Conclusion::kFailure && plan.number != 0) {
+    const std::string failures = FailuresInJUnitFiles({scope.job.folders.workspace, scope.job.folders.temp}, began);
+    if (!failures.empty()) run.Log(failures);
+  }
   if (plan.number != 0) scope.job.reporter.EndStep(plan.number, result.conclusion);
   return result;
 }

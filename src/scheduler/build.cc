@@ -130,6 +130,7 @@ Leg& Machine::AddPlaceholder(Node& node, int attempt) {
                            .run_id = node.scope->run->record.id,
                            .name = WithinCaller(node, matrix::BareName(*node.job, ScopeContext(*node.scope))),
                            .key = node.job->id,
+                           .path = Path(node.scope->instance.origin.path).filename(),
                            .identity = IdentityOf(node, {}),
                            .run_attempt = attempt,
                            .created_at = now_});

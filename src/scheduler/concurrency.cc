@@ -13,6 +13,11 @@ bool IsInside(Groups::Member member, Groups::Member outer) {
   return parent == outer || IsInside(parent, outer);
 }
 
+bool IsRetired(Groups::Member member) {
+  const Leg* leg = member.index() == 0 ? std::get<Leg*>(member) : std::get<Scope*>(member)->caller;
+  return leg != nullptr && !leg->latest;
+}
+
 }  // namespace
 
 void Machine::Claim(Groups::Member member) {
@@ -51,15 +56,14 @@ void Machine::Release(Groups::Member member) {
   if (Groups::RuleOf(member) == nullptr) return;
   RunState& run = Groups::RunOf(member);
   const auto is_within = [&](Leg* leg) { return member == Groups::Member(leg) || IsInside(leg, member); };
-  if (std::ranges::any_of(run.stopping, is_within) && member != Groups::Member(run.root))
-    return run.lingering.push_back(member);
+  if (IsRetired(member) && std::ranges::any_of(run.stopping, is_within)) return run.lingering.push_back(member);
   if (const auto next = groups_.Leave(member)) Later([this, next] { Grant(*next); });
 }
 
 void Machine::Evict(Groups::Member member, const std::string& reason) {
+  if (IsRetired(member)) return;
   if (Leg* const* leg = std::get_if<Leg*>(&member)) return CancelLeg(**leg, reason);
-  if (Scope& scope = *std::get<Scope*>(member); scope.caller == nullptr || scope.caller->latest)
-    CancelScope(scope, reason, false);
+  CancelScope(*std::get<Scope*>(member), reason, false);
 }
 
 }  // namespace weft::scheduler

@@ -34,31 +34,44 @@ std::optional<JobId> WaitedFor(const Node& node, const Outcomes& outcomes) {
   return node.scope->caller != nullptr ? node.scope->caller->job.waited_for : std::nullopt;
 }
 
-// The leg or job, among those before it, that did not succeed.
+bool WasSkippedForItsNeeds(const Leg* leg) {
+  const workflow::Node* condition = leg->node->job->condition;
+  return leg->job.conclusion == Conclusion::kSkipped && !leg->upstream_ok &&
+         (condition == nullptr || !condition->expression->calls_status());
+}
+
+// The leg or job, among those before it, with which things stopped succeeding.
 std::pair<std::string, Conclusion> FirstSetback(Leg& leg) {
   const Outcomes outcomes = OutcomesFor(leg);
-  const size_t index = std::ranges::find(outcomes, false, &Outcome::all_succeeded) - outcomes.begin();
+  const auto gravity = [](const Outcome* outcome) {
+    return std::tuple(!outcome->all_succeeded, outcome->any_failed, outcome->result == Conclusion::kCancelled);
+  };
+  const size_t index = std::ranges::max_element(outcomes, {}, gravity) - outcomes.begin();
   const Node* cause = leg.node->needs.at(index);
   if (outcomes[index] != cause) {
     const std::vector<size_t>& leaders = leg.node->PairingWith(*cause)->of_follower[leg.position]->leaders;
     Leg& leader = *cause->legs[*std::ranges::min_element(leaders, {}, [&](size_t position) {
       return std::pair(ResultOf(*cause->legs[position]) == Conclusion::kSuccess, cause->legs[position]->upstream_ok);
     })];
-    return ResultOf(leader) == Conclusion::kSuccess ? FirstSetback(leader)
-                                                    : std::pair(leader.job.name, ResultOf(leader));
+    return ResultOf(leader) == Conclusion::kSuccess || WasSkippedForItsNeeds(&leader)
+               ? FirstSetback(leader)
+               : std::pair(leader.job.name, ResultOf(leader));
   }
   while (cause->result == Conclusion::kSuccess) cause = *std::ranges::find(cause->needs, false, &Node::all_succeeded);
+  const auto skipped = std::ranges::find_if(cause->legs, WasSkippedForItsNeeds);
+  if (cause->result == Conclusion::kSkipped && skipped != cause->legs.end()) return FirstSetback(**skipped);
   return {cause->job->id, cause->result};
 }
 
 std::string WhySkipped(Leg& leg) {
   const workflow::Node* condition = leg.node->job->condition;
-  if (leg.upstream_ok || (condition != nullptr && condition->expression->calls_status())) return "Its 'if' is false.";
+  if (leg.upstream_ok || (condition != nullptr && condition->expression->calls_status()))
+    return std::string(model::kByCondition);
   const auto [name, result] = FirstSetback(leg);
-  const char* fate = result == Conclusion::kFailure     ? "failed"
-                     : result == Conclusion::kCancelled ? "was cancelled"
-                                                        : "was skipped";
-  return fmt::format("It needs '{}', which {}.", name, fate);
+  const std::string_view fate = result == Conclusion::kFailure     ? "which failed."
+                                : result == Conclusion::kCancelled ? "which was cancelled."
+                                                                   : model::kAfterSkip;
+  return fmt::format("It needs '{}', {}", name, fate);
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ void Machine::Finish(Leg& leg, Conclusion conclusion, std::string reason, std::o
   Node& node = *leg.node;
   if (leg.latest && leg.plan) WakeFollowers(leg);
   if (model::IsFailure(conclusion) && leg.plan && leg.plan->fail_fast && !leg.job.continue_on_error) {
-    const std::string cause = fmt::format("Cancelled by 'fail-fast', because '{}' failed.", leg.job.name);
+    const std::string cause = fmt::format("{}, because '{}' failed.", model::kByFailFast, leg.job.name);
     for (Leg* other : node.legs) CancelLeg(*other, cause);
   }
   Later([this, &node] { Advance(node); });

@@ -141,6 +141,18 @@ std::string Select(std::string_view rest) {
   return fmt::format("SELECT {} FROM {}", kColumns, rest);
 }
 
+template <Record T>
+std::string Insert(std::string_view verb, std::string_view table) {
+  return fmt::format("{} INTO {} ({}) VALUES ({})", verb, table, ColumnsOf<T>(), ColumnsOf<T>("?"));
+}
+
+// For a record whose first member is an `id` that the database chooses.
+template <Record T>
+std::string InsertNumbered(std::string_view table, std::string_view more_columns, std::string_view more_values) {
+  return fmt::format("INSERT INTO {} ({}{}) VALUES (nullif(?, 0), {}{})", table, ColumnsOf<T>(), more_columns,
+                     ColumnsOf<T>("?", {"id"}), more_values);
+}
+
 // A connection for one thread at a time. Failures throw kSystem or kFull.
 class Connection {
  public:

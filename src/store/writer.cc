@@ -3,21 +3,6 @@
 #include "store/sqlite.h"
 
 namespace weft::store {
-namespace {
-
-template <Record T>
-std::string Insert(std::string_view verb, std::string_view table) {
-  return fmt::format("{} INTO {} ({}) VALUES ({})", verb, table, ColumnsOf<T>(), ColumnsOf<T>("?"));
-}
-
-// For a record whose first member is an `id` that the database chooses.
-template <Record T>
-std::string InsertNumbered(std::string_view table, std::string_view more_columns, std::string_view more_values) {
-  return fmt::format("INSERT INTO {} ({}{}) VALUES (nullif(?, 0), {}{})", table, ColumnsOf<T>(), more_columns,
-                     ColumnsOf<T>("?", {"id"}), more_values);
-}
-
-}  // namespace
 
 void Writer::AddRun(const model::Run& run, const std::string& spec, const std::string& idempotency_key) {
   static const std::string kSql = InsertNumbered<model::Run>("runs", ", idempotency_key", ", nullif(?, '')");
@@ -32,7 +17,7 @@ void Writer::AddWorkflowText(const std::string& digest, const std::string& text)
 void Writer::UpdateRun(const model::Run& run, const std::string& state) {
   connection().Execute(
       "UPDATE runs SET run_attempt = ?, status = ?, conclusion = ?, reason = ?, counts = ?, created_at = ?, "
-      "completed_at = ?, state = ?, revision = revision + 1 WHERE id = ?",
+      "completed_at = ?, state = ?, revision = revision + 1, unjudged = unjudged + (NOT ad_hoc) WHERE id = ?",
       run.run_attempt, run.status, run.conclusion, run.reason, run.counts, run.created_at, run.completed_at, state,
       run.id);
 }

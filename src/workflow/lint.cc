@@ -115,9 +115,7 @@ void Lint(const Workflow& workflow, Diagnostics& diagnostics) {
 
 std::vector<Diagnostic> FindUnhonouredKeys(const Workflow& workflow, const Job& job) {
   std::vector<Diagnostic> warnings;
-  const Node* permissions = job.node->Find("permissions");
-  if (permissions == nullptr) permissions = workflow.document->root.Find("permissions");
-  if (const Node* token = Find(permissions, "id-token"); TextOf(token) == "write") {
+  if (const Node* token = Find(PermissionsOf(workflow, job), "id-token"); TextOf(token) == "write") {
     warnings.push_back(token->Warning("Weft issues no OIDC tokens: a step that asks for one under 'id-token' fails"));
   }
   if (job.environment != nullptr) {

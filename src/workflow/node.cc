@@ -56,4 +56,11 @@ const std::vector<Entry>& EntriesOf(const Node* node) {
   return node != nullptr ? node->entries : kNone;
 }
 
+std::vector<std::string> TextsOf(const Node* node) {
+  std::vector<std::string> texts;
+  if (node == nullptr || node->kind == Node::Kind::kNull) return texts;
+  for (const Node* item : node->AsList()) texts.push_back(item->text());
+  return texts;
+}
+
 }  // namespace weft::workflow

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include <re2/re2.h>
+
 #include "weft/base/text.h"
 #include "weft/workflow/evaluate.h"
 #include "weft/workflow/schema.h"
@@ -19,10 +21,13 @@ const Schema& PolicySchema() {
                                                      {"memory", Word()},
                                                      {"retries", Number(0, 50)},
                                                      {"priority", Number(-1000, 1000)}});
-  static const Ptr kFile =
-      Mapping("the policy", {{"jobs", MapOf(kJob | Null()) | Null()},
-                             {"unstable", OneOrMore(Word()) | Null()},
-                             {"gate", Mapping("'gate'", {{"required", OneOrMore(Word())}}) | Null()}});
+  static const Ptr kGate = Mapping("'gate'", {{"required", OneOrMore(Word())},
+                                              {"approvals", Number(0, 100)},
+                                              {"merge-method", Choice({"squash", "merge", "rebase"})}});
+  static const Ptr kFile = Mapping("the policy", {{"jobs", MapOf(kJob | Null()) | Null()},
+                                                  {"unstable", OneOrMore(Word()) | Null()},
+                                                  {"signatures", OneOrMore(Word()) | Null()},
+                                                  {"gate", kGate | Null()}});
   return *kFile;
 }
 
@@ -43,6 +48,27 @@ JobPolicy ReadJobPolicy(const Node& node, Diagnostics& diagnostics) {
   for (const auto& [need, axes] : EntriesOf(node.Find("needs-leg"))) {
     if (axes.AsList().empty()) diagnostics.Add(axes.Fault("name the axes on which legs have to agree"));
     for (const Node* axis : axes.AsList()) policy.needs_leg[ToLower(need.text())].push_back(axis->text());
+  }
+  return policy;
+}
+
+GatePolicy ReadGatePolicy(const Node& root, Diagnostics& diagnostics) {
+  const Node* gate = root.Find("gate");
+  GatePolicy policy{.unstable = TextsOf(root.Find("unstable")),
+                    .required = TextsOf(Find(gate, "required")),
+                    .signatures = TextsOf(root.Find("signatures"))};
+  if (const Node* count = Find(gate, "approvals"))
+    policy.approvals = static_cast<int>(std::ceil(count->scalar.ToNumber()));
+  if (const Node* method = Find(gate, "merge-method")) policy.merge_method = method->text();
+  for (size_t i = 0; i < policy.signatures.size(); ++i) {
+    RE2::Options options(RE2::Latin1);
+    options.set_log_errors(false);
+    const RE2 rule(policy.signatures[i], options);
+    if (rule.ok() && !RE2::PartialMatch("", rule)) continue;
+    diagnostics.Add(root.Find("signatures")
+                        ->AsList()[i]
+                        ->Fault(rule.ok() ? "this pattern matches any line"
+                                          : fmt::format("this is no RE2 pattern: {}", rule.error())));
   }
   return policy;
 }
@@ -75,6 +101,7 @@ PolicyFile ReadPolicy(std::string name, std::string_view bytes) {
   Diagnostics diagnostics;
   for (const auto& [pattern, value] : EntriesOf(file.document->root.Find("jobs")))
     file.jobs.push_back({pattern.text(), ReadJobPolicy(value, diagnostics)});
+  file.gate = ReadGatePolicy(file.document->root, diagnostics);
   diagnostics.ThrowIfErrors();
   return file;
 }

@@ -104,7 +104,9 @@ class Simulation {
     const std::optional<Time> deadline = world_.scheduler().NextDeadline();
     const auto leap = std::chrono::hours(1 + dice_.Below(100));
     world_.now += leap;
+    const size_t started = world_.assigned.size();
     world_.Handle(ClockLeapt{leap});
+    if (world_.assigned.size() > started) return;  // by ageing, and with a deadline of its own
     EXPECT_EQ(world_.scheduler().NextDeadline(), deadline ? std::optional(*deadline + leap) : std::nullopt);
   }
 
@@ -197,9 +199,10 @@ class Simulation {
       const bool idle = runner.status == "online" &&
                         (asks_for_more ? runner.busy == 0 && runner.name == "b" : runner.busy < runner.slots);
       // A job that was written off may still be using any GPU.
-      const auto is_written_off = [&](model::JobId id) { return world_.jobs.at(id).job.conclusion.has_value(); };
-      const auto& held = world_.hosts.at(runner.name).outbox;
-      if (why.starts_with("Waiting for a GPU") && std::ranges::any_of(held->jobs(), is_written_off)) continue;
+      const auto known = std::ranges::count_if(world_.jobs, [&](const auto& entry) {
+        return entry.second.job.status == model::Status::kInProgress && entry.second.job.runner_name == runner.name;
+      });
+      if (why.starts_with("Waiting for a GPU") && runner.busy > known) continue;
       EXPECT_FALSE(idle && std::ranges::includes(runner.labels, job.labels))
           << runner.name << " idles while " << job.name << " is ready";
     }

@@ -1,7 +1,7 @@
 // Tokens, roles, the audit trail and TLS.
 #include <future>
 
-#include "e2e/site.h"
+#include "site/site.h"
 #include "weft/base/text.h"
 
 namespace weft::testing {

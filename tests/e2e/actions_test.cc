@@ -1,5 +1,5 @@
 // Composite and JavaScript actions, and reusable workflows.
-#include "e2e/site.h"
+#include "site/site.h"
 #include "weft/base/text.h"
 
 namespace weft::testing {

@@ -1,7 +1,7 @@
 // The HTTP routes.
 #include <future>
 
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

@@ -1,5 +1,5 @@
 // Artifacts and caches: the built-in actions, and the clients that GitHub's own actions bundle.
-#include "e2e/site.h"
+#include "site/site.h"
 #include "weft/base/text.h"
 
 namespace weft::testing {

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <thread>
 
-#include "e2e/site.h"
+#include "site/site.h"
 #include "support/dice.h"
 #include "weft/base/text.h"
 

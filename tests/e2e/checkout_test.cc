@@ -1,5 +1,5 @@
 // The built-in actions/checkout, against a daemon's mirror.
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

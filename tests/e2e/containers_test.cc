@@ -1,5 +1,5 @@
 // `container`, `services` and Docker actions on Podman, with an image made here from BusyBox.
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

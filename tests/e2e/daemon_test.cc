@@ -1,7 +1,7 @@
 // The commands that talk to a daemon, and what daemon and runners do when the other goes away.
 #include <csignal>
 
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

@@ -1,7 +1,7 @@
 // What a job cannot reach.
 #include <csignal>
 
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

@@ -1,5 +1,5 @@
 // What is past a limit is refused by that limit's name.
-#include "e2e/site.h"
+#include "site/site.h"
 #include "weft/base/text.h"
 
 namespace weft::testing {

@@ -1,5 +1,5 @@
 // Retention, backup and restore.
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

@@ -1,5 +1,5 @@
 // The policy file, and the commands that say where time goes and why a job failed.
-#include "e2e/site.h"
+#include "site/site.h"
 #include "weft/base/text.h"
 
 namespace weft::testing {

@@ -1,5 +1,5 @@
 // check, plan and eval.
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

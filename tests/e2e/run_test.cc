@@ -1,7 +1,7 @@
 // `weft run`.
 #include <csignal>
 
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

@@ -1,5 +1,5 @@
 // What steps see and can do.
-#include "e2e/site.h"
+#include "site/site.h"
 
 namespace weft::testing {
 namespace {

@@ -43,11 +43,11 @@ TEST_F(MirrorTest, KeepsCommitsAfterAForcePushAndNeedsNoRemoteForThem) {
   Mirror reopened(scratch_ / "mirror", mirror_.remote());
   EXPECT_EQ(reopened.Resolve(old).sha, old);
   EXPECT_EQ(reopened.DefaultBranch(), "main");
-  EXPECT_THAT(ErrorOf(Error::kNotFound, [&] { reopened.Probe(); }), HasSubstr(origin_.string()));
+  EXPECT_THAT(ErrorOf(Error::kNotFound, [&] { reopened.ListRemoteRefs(); }), HasSubstr(origin_.string()));
 }
 
 TEST_F(MirrorTest, AnEmptyRepositoryAnswersButHasNothingToRun) {
-  mirror_.Probe();
+  mirror_.ListRemoteRefs();
   EXPECT_THAT(ErrorOf(Error::kNotFound, [&] { mirror_.Resolve(""); }), HasSubstr("push a commit"));
 }
 

@@ -85,32 +85,34 @@ TEST_F(HttpsTest, FetchesOtherRefsAndCommitsOnDemand) {
 }
 
 TEST_F(HttpsTest, TriesAWrongPasswordOnce) {
-  const std::string message =
-      ErrorOf(Error::kDenied, [&] { Using(UrlIn("private"), {.username = "ann", .password = "wrong"}).Probe(); });
+  const std::string message = ErrorOf(
+      Error::kDenied, [&] { Using(UrlIn("private"), {.username = "ann", .password = "wrong"}).ListRemoteRefs(); });
   EXPECT_EQ(message, UrlIn("private") + " refused the credentials; give a token that may read it");
   EXPECT_EQ(Requests(), "GET localhost\nGET localhost ann:wrong");
-  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(UrlIn("private"), {}).Probe(); }), HasSubstr("needs credentials"));
+  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(UrlIn("private"), {}).ListRemoteRefs(); }),
+              HasSubstr("needs credentials"));
 }
 
 TEST_F(HttpsTest, TellsMissingFromEmptyFromUnreachable) {
-  ErrorOf(Error::kNotFound, [&] { Using(UrlIn("private") + "-none", token_).Probe(); });
+  ErrorOf(Error::kNotFound, [&] { Using(UrlIn("private") + "-none", token_).ListRemoteRefs(); });
   Shell(scratch_.path(), "git init -q --bare origin-empty");
-  Using(UrlIn("private") + "-empty", token_).Probe();
+  Using(UrlIn("private") + "-empty", token_).ListRemoteRefs();
   ErrorOf(Error::kNotFound, [&] { mirror_.Resolve(""); });
   ExpectToGiveUpOnSilence("http");
   ExpectToGiveUpOnSilence("https");
   servers_.reset();
-  ErrorOf(Error::kUnavailable, [&] { Using(UrlIn("private"), token_).Probe(); });
+  ErrorOf(Error::kUnavailable, [&] { Using(UrlIn("private"), token_).ListRemoteRefs(); });
 }
 
 TEST_F(HttpsTest, RefusesAnUnknownAuthority) {
   const Variable authority("SSL_CERT_FILE", scratch_ / "stranger.crt");
-  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(UrlIn("private"), token_).Probe(); }), HasSubstr("SSL_CERT_FILE"));
+  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(UrlIn("private"), token_).ListRemoteRefs(); }),
+              HasSubstr("SSL_CERT_FILE"));
 }
 
 TEST_F(HttpsTest, CredentialsFollowARedirectOnlyWithinTheHost) {
   EXPECT_EQ(Using(UrlIn("renamed"), token_).Resolve("").sha, sha_);
-  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(UrlIn("away"), token_).Probe(); }), HasSubstr("has moved"));
+  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(UrlIn("away"), token_).ListRemoteRefs(); }), HasSubstr("has moved"));
   EXPECT_THAT(Requests(), Not(HasSubstr("127.0.0.1")));
 }
 
@@ -120,7 +122,7 @@ TEST_F(HttpsTest, UsesTheProxyExceptForLoopback) {
   const Variable exempt("no_proxy", "other.invalid");
   EXPECT_EQ(Using("https://git.example.invalid/private/origin", token_).Resolve("").sha, sha_);
   EXPECT_THAT(Requests(), HasSubstr("CONNECT git.example.invalid:443"));
-  Using(UrlIn("private"), token_).Probe();
+  Using(UrlIn("private"), token_).ListRemoteRefs();
   EXPECT_THAT(Requests(), Not(HasSubstr("CONNECT")));
 }
 
@@ -165,16 +167,16 @@ TEST_F(SshTest, FetchesWithAKey) {
 }
 
 TEST_F(SshTest, RefusesAWrongKeyOrPassphrase) {
-  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(url_, Key("wrong")).Probe(); }),
+  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(url_, Key("wrong")).ListRemoteRefs(); }),
               HasSubstr("refused the credentials"));
-  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(url_, Key("locked", "guess")).Probe(); }), HasSubstr(url_));
+  EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(url_, Key("locked", "guess")).ListRemoteRefs(); }), HasSubstr(url_));
 }
 
 TEST_F(SshTest, RefusesAnUnknownOrChangedHost) {
   const std::string fingerprint = Shell(scratch_.path(), "dropbearkey -y -f host_key | grep -o 'SHA256:.*'");
   for (const std::string& lines : {std::string(), host_ + ReadFile(scratch_ / "wrong.pub")}) {
     known_hosts_ = lines;
-    EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(url_, Key("right")).Probe(); }),
+    EXPECT_THAT(ErrorOf(Error::kDenied, [&] { Using(url_, Key("right")).ListRemoteRefs(); }),
                 HasSubstr("(ssh-ed25519 " + fingerprint + ")"));
   }
 }
@@ -187,7 +189,7 @@ TEST_F(SshTest, FallsBackOnTheUsersFilesPastADeadAgent) {
 }
 
 TEST_F(SshTest, TellsMissingFromSilent) {
-  ErrorOf(Error::kNotFound, [&] { Using(url_ + "-none", Key("right")).Probe(); });
+  ErrorOf(Error::kNotFound, [&] { Using(url_ + "-none", Key("right")).ListRemoteRefs(); });
   ExpectToGiveUpOnSilence("ssh");
 }
 

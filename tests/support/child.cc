@@ -16,14 +16,14 @@
 namespace weft::testing {
 namespace {
 
-std::vector<std::string> EnvironmentOf(const Command& command) {
+std::vector<std::string> EnvironmentOf(const Command& command, const Path& git_config) {
   std::map<std::string, std::string> variables = command.environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (text.starts_with("WEFT_") || text.starts_with("GIT_")) continue;
     variables.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
   }
-  variables.insert({{"GIT_CONFIG_GLOBAL", "/dev/null"},
+  variables.insert({{"GIT_CONFIG_GLOBAL", git_config},
                     {"GIT_AUTHOR_NAME", "test"},
                     {"GIT_AUTHOR_EMAIL", "test@example.invalid"},
                     {"GIT_COMMITTER_NAME", "test"},
@@ -47,7 +47,8 @@ Child::Child(const Command& command) {
   const Descriptor out = OpenFile(files_ / "out", O_WRONLY | O_CREAT | O_APPEND);
   const Descriptor err = OpenFile(files_ / "err", O_WRONLY | O_CREAT | O_APPEND);
   std::vector<std::string> words = command.words;
-  std::vector<std::string> environment = EnvironmentOf(command);
+  // Not /dev/null: under root, a child's `git config --global` would replace the device with a file.
+  std::vector<std::string> environment = EnvironmentOf(command, files_ / "gitconfig");
   const std::vector<char*> argv = Pointers(words);
   const std::vector<char*> envp = Pointers(environment);
   pid_ = fork();

@@ -18,7 +18,7 @@ Duration TimeSkipped();
 /// RFC 3339 in UTC with milliseconds: "2025-01-06T12:00:00.000Z".
 std::string FormatTime(Time time);
 
-/// Reads RFC 3339 in UTC, with or without a fraction. Throws on anything else.
+/// Reads RFC 3339. Throws on anything else.
 Time ParseTime(std::string_view text);
 
 /// For people: "12ms", "1.5s", "45s", "9m 40s", "8h 11m 46s".

@@ -38,6 +38,15 @@ struct Options {
   bool only_reads = false;
 };
 
+/// Something that happened in a repository, for which a workflow of one of its commits runs.
+struct Cause {
+  git::Revision revision;  ///< Of `github.sha` and `github.ref`. The mirror has it.
+  expr::Object payload;    ///< It goes over what is made from the commit.
+
+  /// For a pull request, under whose head the run is recorded. `base_sha` is set if `revision` is a test merge.
+  std::optional<std::string> head_sha, head_branch, base_branch, base_sha;
+};
+
 struct Submission {
   std::string text;
   std::string path = "workflow.yml";  ///< The workflow's file name.
@@ -51,9 +60,13 @@ struct Submission {
   std::string idempotency_key;
   scheduler::Clearance clearance;  ///< What it has if it is ad hoc, or its commit is on no branch or tag.
 
-  /// For a borrowed checkout: its snapshot, in place of `ref`, and whether that holds uncommitted edits.
+  /// In place of `ref`: a commit that the mirror has, such as a checkout's snapshot; and whether that holds uncommitted
+  /// edits.
   std::optional<git::Revision> snapshot;
   bool edited = false;
+
+  /// In place of `ref`. The run then has just the clearance given.
+  std::optional<Cause> cause;
 };
 
 /// Copies what a daemon needs to start from: see store::CopyData. It makes a backup, and restores one.
@@ -74,6 +87,8 @@ class Engine {
 
   /// These wait for the loop and the disk, so they are for any thread but the loop's.
   model::RunId Submit(const Submission& submission);
+  model::RunId RecordRefusal(const Submission& submission,
+                             const std::string& reason);  ///< As a failed run. REQUIRES: a cause.
   void Cancel(model::RunId run, bool force);
   void CancelJob(model::JobId job, bool force);
   void Rerun(scheduler::Rerun rerun);

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "weft/engine/keys.h"
+#include "weft/expr/value.h"
 #include "weft/model/run.h"
 #include "weft/store/store.h"
 
@@ -25,6 +26,14 @@ struct Grant {
   Borrower borrower;
   bool vouched = false;  ///< Its code is the repository's own, or an admin submitted it.
 };
+
+/// What a job's GITHUB_TOKEN may do. It travels sealed, so the job cannot change it.
+struct ForgeTicket {
+  model::JobId job = 0;
+  bool only_reads = false;
+  std::vector<expr::Value> permissions;  ///< As written for each caller, and then for the job; or null.
+};
+BOOST_DESCRIBE_STRUCT(ForgeTicket, (), (job, only_reads, permissions))
 
 /// Throws kDenied once the job has ended, unless it is being reproduced.
 Grant GrantOf(const store::Store& store, const JobClaim& claim);

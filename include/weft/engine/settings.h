@@ -20,6 +20,7 @@ struct Settings {
   Duration cancel_timeout = std::chrono::minutes(5);
   Duration queue_timeout = std::chrono::hours(24);
   Duration ageing = std::chrono::minutes(10);
+  Duration merge_timeout = std::chrono::hours(24);
   std::vector<scheduler::NamedPool> pools;
   std::string public_url;
   std::string server_url = "https://github.com";

@@ -21,9 +21,16 @@ class Sources {
   Sources(store::Store& store, const Keys& keys, const Settings& settings)
       : store_(store), keys_(keys), settings_(settings) {}
 
-  /// Checks that the remote answers. A name that is registered already gets the new URL and credentials.
-  store::Repository Register(const std::string& name, const std::string& url, git::Credentials credentials,
-                             bool shared);
+  /// Checks that the remote answers to these credentials, which it seals. A name that is registered already gets all
+  /// anew. `also` is part of the transaction, and gets the remote's branches and tags.
+  using Refs = std::map<std::string, std::string>;
+  store::Repository Register(store::Repository repository, git::Credentials credentials,
+                             const std::function<void(store::Writer&, const Refs&)>& also);
+
+  /// For a token that expires. It is not stored.
+  void RenewPassword(const std::string& name, const std::string& password);
+
+  store::Link LinkOf(const std::string& name);
 
   /// Makes `name` stand for a checkout on this machine, until the process ends.
   std::shared_ptr<git::Mirror> Borrow(const std::string& name, const Path& checkout);

@@ -73,8 +73,13 @@ class Mirror {
   /// abbreviated commit id. Empty is the default branch. A whole id that is at hand needs no fetch.
   Revision Resolve(const std::string& ref);
 
-  /// Only asks whether the remote answers to these credentials; an empty repository is fine.
-  void Probe();
+  /// The remote's branches and tags as they are now: full names to object ids. Fetches nothing.
+  std::map<std::string, std::string> ListRemoteRefs();
+
+  /// Moves a branch of the remote forward to a commit of the mirror. Throws kConflict if the remote will not.
+  void Push(const std::string& sha, const std::string& branch);
+
+  const Path& folder() const;
 
   /// The default branch's short name as of the last fetch; empty if unknown.
   std::string DefaultBranch() const;

@@ -52,6 +52,7 @@ struct Job {
   RunId run_id = 0;
   std::string name;
   std::string key;       ///< Its id in the workflow file.
+  std::string path;      ///< That file's name, which for a called workflow's job is not the run's.
   std::string identity;  ///< The same for this leg on every commit: path, job id and matrix, through each caller.
   Json matrix = Json::object();
   std::vector<std::string> labels;
@@ -73,9 +74,13 @@ struct Job {
   int64_t log_lines = 0;
 };
 BOOST_DESCRIBE_STRUCT(Job, (),
-                      (id, run_id, name, key, identity, matrix, labels, status, conclusion, reason, continue_on_error,
-                       run_attempt, runner_name, gpus, waited_for, created_at, ready_at, started_at, completed_at,
-                       steps, log_lines))
+                      (id, run_id, name, key, path, identity, matrix, labels, status, conclusion, reason,
+                       continue_on_error, run_attempt, runner_name, gpus, waited_for, created_at, ready_at, started_at,
+                       completed_at, steps, log_lines))
+
+/// The parts of a `reason` that a verdict depends on.
+constexpr std::string_view kByFailFast = "Cancelled by 'fail-fast'", kByCondition = "Its 'if' is false.",
+                           kAfterSkip = "which was skipped.";
 
 /// Copies the ids, and what changes as the scheduler moves a job on.
 void CopyProgress(const Job& from, Job& to);

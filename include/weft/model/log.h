@@ -10,6 +10,9 @@ namespace weft::model {
 /// No chunk holds more text.
 constexpr size_t kMaxLogChunkBytes = 8 << 20;
 
+/// How the lines begin in which a runner tells of a failed step's JUnit files. A tab follows a test's name.
+constexpr std::string_view kFailedTest = "JUnit: FAILED ", kUnreadTests = "JUnit: cannot read all of ";
+
 /// Whole lines of a job's log. The runner compresses them once, and they are stored as they come.
 struct LogChunk {
   int64_t first_line = 0;  ///< From 0. It names the chunk, so that one sent twice is stored once.

@@ -34,19 +34,21 @@ struct Run {
   std::optional<std::string> repo;
   std::optional<std::string> head_sha;
   std::optional<std::string> head_branch;
-  int run_number = 1;  ///< Among the runs of this repository and path.
+  std::optional<std::string> base_branch;  ///< Of a pull request.
+  std::optional<std::string> base_sha;     ///< The tip of that which the head was merged with for this run.
+  int run_number = 1;                      ///< Among the runs of this repository and path.
   int run_attempt = 1;
   Status status = Status::kQueued;
   std::optional<Conclusion> conclusion;
-  std::string reason;  ///< Why it waits, or was cancelled.
+  std::string reason;  ///< Why it waits, was cancelled, or failed without a job that did.
   bool ad_hoc = false;
   Counts counts;
   Time created_at;
   std::optional<Time> completed_at;
 };
 BOOST_DESCRIBE_STRUCT(Run, (),
-                      (id, name, display_title, path, event, repo, head_sha, head_branch, run_number, run_attempt,
-                       status, conclusion, reason, ad_hoc, counts, created_at, completed_at))
+                      (id, name, display_title, path, event, repo, head_sha, head_branch, base_branch, base_sha,
+                       run_number, run_attempt, status, conclusion, reason, ad_hoc, counts, created_at, completed_at))
 
 /// Where a workflow file came from.
 struct Origin {

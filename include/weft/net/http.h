@@ -19,6 +19,9 @@ std::optional<std::string_view> FindField(const Fields& fields, std::string_view
 /// Percent-encodes all but the unreserved characters.
 std::string EncodeComponent(std::string_view text);
 
+/// A value of a form. Empty if it is malformed.
+std::string DecodeComponent(std::string_view text);
+
 /// The host of an http or https URL, without brackets. Throws kInvalid.
 std::string HostOf(const std::string& url);
 

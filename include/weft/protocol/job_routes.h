@@ -23,6 +23,7 @@ BOOST_DESCRIBE_STRUCT(Credentials, (), (username, password, ssh_key, known_hosts
 ///
 ///     POST /api/v1/job/source             SourceRequest; a line of SourceReply, and then any pack
 ///     POST /api/v1/job/pin                SourceRequest; a Revision
+///     POST /api/v1/job/forge-token        {ticket}; {token}
 ///     GET  /api/v1/job/artifacts          ?run_id; a list of Artifact
 ///     POST /api/v1/job/artifacts          ?name&existing=fail|replace|add&days, a zip file; an Artifact
 ///     DELETE /api/v1/job/artifacts        ?name

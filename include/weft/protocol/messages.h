@@ -79,12 +79,14 @@ struct Assignment {
   bool asked_for_gpus = false;    ///< The policy gave their number, so a container gets them unasked.
   bool reproduction = false;      ///< Its token only reads, and its workspace is kept.
   Limits limits;
-  std::string certificate;  ///< The daemon's, in PEM, if it is its own authority.
-  std::string workflow;     ///< The file's text, carried as bytes.
+  std::string certificate;   ///< The daemon's, in PEM, if it is its own authority.
+  std::string forge_ticket;  ///< If set, the daemon gives a GITHUB_TOKEN for it.
+  bool foreign = false;      ///< Its code is a fork's.
+  std::string workflow;      ///< The file's text, carried as bytes.
 };
 BOOST_DESCRIBE_STRUCT(Assignment, (),
                       (job, key, token, time, origin, labels, ad_hoc, contexts, debug, gpus, asked_for_gpus,
-                       reproduction, limits, certificate))
+                       reproduction, limits, certificate, forge_ticket, foreign))
 
 struct Stop {
   static constexpr std::string_view kType = "stop";

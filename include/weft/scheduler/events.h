@@ -27,8 +27,10 @@ BOOST_DESCRIBE_STRUCT(Instance, (), (origin, inputs, concurrency))
 struct Clearance {
   bool secrets = true;
   bool other_repositories = true;  ///< Registered ones that take no credentials and are not shared.
+  bool forge_token = false;        ///< One from the repository's GitHub App. Without `secrets`, it only reads.
+  bool foreign = false;            ///< The code is a fork's, so nothing that it leaves behind is used again.
 };
-BOOST_DESCRIBE_STRUCT(Clearance, (), (secrets, other_repositories))
+BOOST_DESCRIBE_STRUCT(Clearance, (), (secrets, other_repositories, forge_token, foreign))
 
 /// What stays the same for all of a run.
 struct RunSpec {

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "weft/model/evidence.h"
 #include "weft/model/log.h"
+#include "weft/store/forge_records.h"
 #include "weft/store/records.h"
 
 namespace weft::store {
@@ -70,6 +72,41 @@ class Reader {
   /// Those runners that have lately failed a job which then passed on another.
   std::vector<RunnerRecord> RunnersWithSecondOpinions(Time since) const;
   std::vector<std::string> DrainedRunners() const;
+
+  /// For verdicts. Ad hoc runs are left out of all of these.
+  std::vector<UnjudgedRun> UnjudgedRuns() const;
+  std::vector<model::Run> RunsOfCommit(const std::string& repo, const std::string& sha) const;  ///< Oldest first.
+  std::vector<model::Result> Results(model::RunId run) const;  ///< The latest attempts, in file order.
+  std::vector<Attempt> Attempts(model::RunId run) const;
+  std::vector<model::JobId> UndiagnosedJobs(model::RunId run) const;
+  std::optional<model::Diagnosis> DiagnosisOf(model::JobId job) const;
+
+  /// Diagnosed failures on the run's code that have not been seen to pass there.
+  std::vector<Attempt> UnflippedFailures(const model::Run& run) const;
+
+  /// The newest first, and not those of test merges.
+  std::vector<model::Flip> FlipsOf(const std::string& repo, const std::string& signature, Time since) const;
+
+  /// The worst first.
+  std::vector<model::Flakiness> FlakyJobs(const std::string& repo, Time since, int limit) const;
+  std::vector<model::Flakiness> FlakySignatures(const std::string& repo, Time since, int limit) const;
+
+  std::vector<model::Incident> Incidents(const std::string& repo, bool closed_too = false) const;
+  std::vector<model::Mark> Marks(const std::string& repo) const;
+
+  /// For forges. Letters are those that are not done, oldest first.
+  std::vector<int64_t> Letters(const std::string& repo, Tray tray) const;
+  Letter LetterById(int64_t id) const;
+  bool HasLetter(const Letter& letter) const;  ///< With its key, done or not.
+  bool HasEventFor(const std::string& repo, const std::string& sha) const;
+  Sighting SightingOf(const std::string& repo, const std::string& name) const;  ///< A blank one if there is none.
+  std::vector<Sighting> RefSightings(const std::string& repo) const;
+  std::optional<Pull> FindPull(const std::string& repo, int64_t number) const;
+  std::vector<Pull> OpenPulls(const std::string& repo) const;
+  std::vector<Pull> PullsAt(const std::string& repo, const std::string& sha) const;
+  std::vector<Merge> Merges(const std::string& repo) const;
+  std::vector<DueReport> DueReports(const std::string& repo) const;  ///< The most urgent first.
+  std::vector<CommitStatus> PostedStatuses(const std::string& repo, const std::string& sha) const;
 
   /// The chunk that holds this line.
   std::optional<model::LogChunk> LogChunkAt(model::JobId job, int64_t line) const;

@@ -10,13 +10,33 @@
 /// What only the daemon and its store know of.
 namespace weft::store {
 
+enum class Dialect { kNone, kGitHub, kGitea };
+constexpr std::array<std::string_view, 3> NamesOf(Dialect /*tag*/) { return {"none", "github", "gitea"}; }
+
+/// What starts a repository's runs, and where they are reported.
+struct Link {
+  Dialect forge = Dialect::kNone;
+  std::string server_url;
+  std::string api_url;
+  std::string app_id;
+  bool webhook = false;
+  double poll_seconds = 0;
+  bool schedule = false;
+
+  bool polls() const { return poll_seconds > 0; }
+  bool triggers() const { return polls() || schedule; }
+};
+BOOST_DESCRIBE_STRUCT(Link, (), (forge, server_url, api_url, app_id, webhook, poll_seconds, schedule))
+
 struct Repository {
   std::string name;  ///< OWNER/NAME. Names ignore case.
   std::string url;
   std::string credentials;  ///< Sealed.
   bool shared = false;      ///< Other repositories' jobs may read it with these credentials.
+  Link link;
+  std::string link_secrets;  ///< Sealed.
 };
-BOOST_DESCRIBE_STRUCT(Repository, (), (name, url, credentials, shared))
+BOOST_DESCRIBE_STRUCT(Repository, (), (name, url, credentials, shared, link, link_secrets))
 
 /// A secret or a variable.
 struct Variable {
@@ -83,6 +103,20 @@ struct Notes {
   std::string summary;  ///< Markdown
 };
 BOOST_DESCRIBE_STRUCT(Notes, (), (annotations, summary))
+
+struct UnjudgedRun {
+  model::RunId id = 0;
+  int64_t unjudged = 0;  ///< Changes.
+};
+BOOST_DESCRIBE_STRUCT(UnjudgedRun, (), (id, unjudged))
+
+/// One that passed, failed or timed out.
+struct Attempt {
+  model::JobId id = 0;
+  std::string identity;
+  bool passed = false;
+};
+BOOST_DESCRIBE_STRUCT(Attempt, (), (id, identity, passed))
 
 /// The scheduler's own parts of a run.
 struct RunInternals {

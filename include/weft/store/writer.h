@@ -59,6 +59,32 @@ class Writer : public Reader {
   /// The first pin of a ref in a run stands.
   void AddPin(const Pin& pin);
 
+  void MarkJudged(const UnjudgedRun& run);
+  void PutDiagnosis(model::JobId job, const model::Diagnosis& diagnosis);
+  void MarkFlip(model::JobId failed, model::JobId passed);
+  int64_t PutIncident(const model::Incident& incident);  ///< Without an id, it gets one.
+  void PutMark(const model::Mark& mark);
+  bool RemoveMark(const std::string& repo, const std::string& job);
+
+  bool AddLetter(const Letter& letter);  ///< False if its key is known.
+  void BeginLetter(int64_t id);
+  void FinishLetter(int64_t id);
+  void ForgetLettersBefore(Time time);
+  void PutSighting(const Sighting& sighting);
+  void PutPull(const Pull& pull);
+  void SetComment(const Pull& pull);
+  void PutMerge(const Merge& merge);
+  void RemoveMerge(const Merge& merge);
+  void StopFollowing(const std::string& repo);  ///< Drops what has been seen of it, and what was still to do.
+
+  /// These two do nothing for a repository without a forge. The second is for its open pull requests.
+  void AskForReport(const std::string& repo, const std::string& sha, Urgency urgency = Urgency::kChanged);
+  void AskForAllReports(const std::string& repo);
+
+  /// It is done, or has that much left. Nothing happens if it has been asked for again since.
+  void SettleReport(const DueReport& report, std::optional<Urgency> left);
+  void PutStatus(const std::string& repo, const std::string& sha, const CommitStatus& status);
+
   void PutToken(const StoredToken& stored);
   void RemoveToken(const std::string& name);
   void PutAuditEntry(const model::AuditEntry& entry);

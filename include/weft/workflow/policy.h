@@ -40,9 +40,19 @@ bool NamesJob(const std::string& pattern, const std::string& file, const std::st
 /// What the rules say of a job. A later rule wins, key by key.
 JobPolicy PolicyOf(const std::vector<PolicyRule>& rules, const std::string& file, const std::string& job);
 
+/// What is read from the base branch, so that a change cannot excuse itself.
+struct GatePolicy {
+  std::vector<std::string> unstable;
+  std::vector<std::string> required;  ///< Empty: every job of the runs that there are.
+  int approvals = 0;
+  std::string merge_method = "squash";
+  std::vector<std::string> signatures;  ///< RE2 patterns.
+};
+
 struct PolicyFile {
   std::unique_ptr<Document> document;
   std::vector<PolicyRule> jobs;  ///< One for each entry of its `jobs`.
+  GatePolicy gate;
 };
 
 /// Throws InvalidFile. matrix::CheckPolicy compares it with the workflows.

@@ -58,6 +58,12 @@ struct Workflow {
   std::vector<std::string> JobIds() const;
 };
 
+/// The job's own, or else its workflow's; null if neither has the key.
+inline const Node* PermissionsOf(const Workflow& workflow, const Job& job) {
+  const Node* own = job.node->Find("permissions");
+  return own != nullptr ? own : workflow.document->root.Find("permissions");
+}
+
 using WorkflowPtr = std::shared_ptr<const Workflow>;
 
 /// Reads a workflow and adds its faults to `diagnostics`. If there are errors, the result is fit only for finding

@@ -58,6 +58,9 @@ inline const Node* Find(const Node* node, std::string_view key) { return node !=
 /// A scalar's text; empty if the node is absent.
 inline std::string TextOf(const Node* node) { return node != nullptr ? node->text() : ""; }
 
+/// The texts of a list, or of one scalar; none if the node is absent or null.
+std::vector<std::string> TextsOf(const Node* node);
+
 /// A mapping's entries; none if the node is absent.
 const std::vector<Entry>& EntriesOf(const Node* node);
 

@@ -75,7 +75,8 @@ void Checkout(StepRun& run, const Inputs& inputs) {
   TreeOptions options = TreeOptionsOf(inputs);
 
   const std::string repository = inputs.Text("repository", github["repository"].text());
-  const std::string identity = fmt::format("{} {} {}", ToLower(repository), folder.native(), job.assignment.ad_hoc);
+  const std::string identity =
+      fmt::format("{} {} {}", ToLower(repository), folder.native(), job.assignment.ad_hoc || job.assignment.foreign);
   if (const std::lock_guard lock(job.mutex);
       !job.warm_trees.IsLent(identity, folder) || !std::filesystem::exists(folder / ".git")) {
     RemoveTree(folder);

@@ -1,4 +1,4 @@
-#include "e2e/site.h"
+#include "site/site.h"
 
 #include <fstream>
 

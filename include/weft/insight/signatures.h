@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "weft/model/evidence.h"
+
+namespace weft::insight {
+
+/// A repository's own patterns, and then the built-in ones. Thread-safe.
+class SignatureRules {
+ public:
+  /// REQUIRES: each is sound, as workflow::ReadPolicy checks.
+  explicit SignatureRules(const std::vector<std::string>& own = {});
+  ~SignatureRules();
+
+ private:
+  friend class StepScanner;
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+/// Finds all that went wrong in the log of one failed step.
+class StepScanner {
+ public:
+  explicit StepScanner(const SignatureRules& rules) : rules_(*rules.impl_) {}
+
+  /// Takes whole lines, in order.
+  void Read(std::string lines, int64_t first_line);
+
+  /// Each signature once. A step that has none gets a generic one, with its last words.
+  std::vector<model::Finding> Finish(const std::string& step_name);
+
+ private:
+  void ReadLine(std::string_view line, const std::function<int64_t()>& number);
+
+  const SignatureRules::Impl& rules_;
+  std::vector<model::Finding> findings_;
+  std::unordered_set<std::string> seen_;
+  model::Finding last_words_;
+  bool in_test_report_ = false;
+};
+
+}  // namespace weft::insight

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "weft/engine/engine.h"
+#include "weft/insight/triage.h"
+
+namespace weft::judge {
+
+class Diagnoser;
+
+/// Where a job that is broken on a branch broke.
+struct Culprit {
+  std::string name;
+  model::JobId job_id = 0;  ///< Its first failure.
+  std::string first_bad;
+  std::string title;
+  std::string author;
+  std::optional<std::string> signature;
+  std::optional<std::string> last_good;  ///< None if it has no pass in reach.
+  std::vector<std::string> untested;     ///< Between those two, newest first. Any of them may be the one.
+};
+BOOST_DESCRIBE_STRUCT(Culprit, (), (name, job_id, first_bad, title, author, signature, last_good, untested))
+
+/// Whether a branch is one that ghstack made. It is the author's own, and so is no base to judge by.
+bool IsStackBranch(const std::string& branch);
+
+/// Gathers the evidence for verdicts from the store and the mirrors. Thread-safe; all but Wake may wait for the disk.
+/// Repositories are named as they were registered.
+class Judge {
+ public:
+  explicit Judge(engine::Engine& engine);
+  ~Judge();
+
+  /// From now on it catches up by itself after each Wake. `on_change` hears, on any thread, of each repository in
+  /// which a verdict may have changed.
+  void Start(std::function<void(const std::string& repo)> on_change);
+  void Wake();
+
+  /// Commits a change on which any of a repository's verdicts may depend.
+  void Reconsider(const std::string& repo, const store::Store::Change& change);
+
+  /// Asks the remote what a ref is.
+  std::string Resolve(const std::string& repo, const std::string& ref);
+
+  /// Against `base`; or if that is empty, as the head of its pull request or else against the default branch.
+  /// Unless `afresh`, the base is taken as it was last fetched.
+  insight::Triage Assess(const std::string& repo, const std::string& sha, const std::string& base, bool afresh);
+  insight::Triage Assess(const store::Pull& pull);
+
+  /// The branch that a pull request is to end up in.
+  std::string TrunkOf(const store::Pull& pull);
+  workflow::GatePolicy PolicyOf(const std::string& repo, const std::string& branch);
+
+  /// The runs of a commit that count: the latest of each workflow and event.
+  std::vector<model::Run> RunsOf(const std::string& repo, const std::string& sha);
+
+  /// `job` is a job's id, a name, or a glob over WORKFLOW_FILE/JOB_ID; empty for all. Throws if none has a result.
+  std::vector<Culprit> Culprits(const std::string& repo, const std::string& branch, const std::string& job);
+
+  /// Diagnoses what has failed, notes what has flipped, and leaves word for the forge.
+  void CatchUp();
+
+ private:
+  insight::Triage Assess(const std::string& repo, const std::string& sha, const std::string& base, bool afresh,
+                         const store::Pull* pull);
+  void Review(const store::UnjudgedRun& unjudged);
+  void Work(const std::stop_token& stop);
+
+  engine::Engine& engine_;
+  std::unique_ptr<Diagnoser> diagnoser_;
+  std::function<void(const std::string&)> on_change_ = [](const std::string& /*repo*/) {};
+  std::mutex catching_up_;
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  bool woken_ = true;
+  std::jthread thread_;
+};
+
+}  // namespace weft::judge
