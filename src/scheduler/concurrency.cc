@@ -5,12 +5,33 @@
 namespace weft::scheduler {
 namespace {
 
-// Whether `member` runs inside `outer`, and so would wait for it for ever.
+std::optional<Groups::Member> ParentOf(Groups::Member member) {
+  if (Leg* const* leg = std::get_if<Leg*>(&member)) return (*leg)->node->scope;
+  Leg* caller = std::get<Scope*>(member)->caller;
+  return caller != nullptr ? std::optional<Groups::Member>(caller) : std::nullopt;
+}
+
 bool IsInside(Groups::Member member, Groups::Member outer) {
-  Leg* const* leg = std::get_if<Leg*>(&member);
-  if (leg == nullptr && std::get<Scope*>(member)->caller == nullptr) return false;
-  const auto parent = leg != nullptr ? Groups::Member((*leg)->node->scope) : std::get<Scope*>(member)->caller;
-  return parent == outer || IsInside(parent, outer);
+  const auto parent = ParentOf(member);
+  return parent && (*parent == outer || IsInside(*parent, outer));
+}
+
+// Whether the holder cannot end before `member` has: as when two workflows take two groups in opposite orders.
+bool WaitsInTurnFor(Groups::Member holder, Groups::Member member, const Groups& groups) {
+  auto around = ParentOf(member);
+  while (around && Groups::RuleOf(*around) == nullptr) around = ParentOf(*around);
+  if (!around) return false;
+  std::multimap<Groups::Member, Groups::Member> held_up_by;
+  for (const auto& [waiter, awaited] : groups.Waits()) {
+    for (auto outer = ParentOf(waiter); outer; outer = ParentOf(*outer)) held_up_by.emplace(*outer, awaited);
+  }
+  for (std::vector<Groups::Member> reached = {holder}; !reached.empty();) {
+    const Groups::Member next = reached.back();
+    reached.pop_back();
+    if (IsInside(member, next)) return true;
+    while (const auto edge = held_up_by.extract(next)) reached.push_back(edge.mapped());
+  }
+  return false;
 }
 
 bool IsRetired(Groups::Member member) {
@@ -24,10 +45,12 @@ void Machine::Claim(Groups::Member member) {
   const matrix::Concurrency* rule = Groups::RuleOf(member);
   const std::vector<Groups::Member> before = rule != nullptr ? groups_.Join(member) : std::vector<Groups::Member>();
   if (before.empty()) return Grant(member);
-  if (IsInside(member, before.front())) {
-    const std::string reason =
-        fmt::format("The concurrency group '{}' is held by the workflow that this is part of, so it could never start.",
-                    rule->group);
+  if (WaitsInTurnFor(before.front(), member, groups_)) {
+    const std::string reason = fmt::format(
+        "The concurrency group '{}' is held by {}, so it could never start.", rule->group,
+        IsInside(member, before.front()) ? "the workflow that this is part of"
+                                         : fmt::format("run {}, which waits for a group that this workflow holds",
+                                                       Groups::RunOf(before.front()).record.id));
     Leg* const* leg = std::get_if<Leg*>(&member);
     return leg != nullptr && (*leg)->inner == nullptr ? Finish(**leg, Conclusion::kFailure, reason)
                                                       : Evict(member, reason);

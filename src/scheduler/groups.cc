@@ -36,6 +36,14 @@ std::optional<Groups::Member> Groups::Leave(Member member) {
   return std::nullopt;
 }
 
+std::vector<std::pair<Groups::Member, Groups::Member>> Groups::Waits() const {
+  std::vector<std::pair<Member, Member>> waits;
+  for (const auto& [key, line] : lines_) {
+    for (size_t i = 1; i < line.size(); ++i) waits.emplace_back(line[i], line[0]);
+  }
+  return waits;
+}
+
 std::optional<Groups::Member> Groups::Holder(Member member) const {
   const auto found = lines_.find(KeyOf(member));
   return found != lines_.end() ? std::optional(found->second.front()) : std::nullopt;

@@ -27,6 +27,9 @@ class Groups {
 
   std::optional<Member> Holder(Member member) const;
 
+  // Each member that waits, with the holder that it waits for.
+  std::vector<std::pair<Member, Member>> Waits() const;
+
   // Null for a member without `concurrency`, which the functions above do not take.
   static const matrix::Concurrency* RuleOf(Member member);
   static RunState& RunOf(Member member);

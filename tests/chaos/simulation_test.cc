@@ -229,6 +229,8 @@ class Simulation {
   void CheckTheEnd() {
     for (const auto& [id, record] : world_.stored_runs)
       EXPECT_TRUE(record.run.conclusion) << "run " << id << " never ends: " << world_.States(id);
+    for (const auto& [id, record] : world_.jobs)
+      EXPECT_EQ(world_.scheduler().WhyWaiting(id), "") << record.job.name << " of run " << record.job.run_id;
     EXPECT_FALSE(world_.scheduler().NextDeadline());
     for (const model::Runner& runner : world_.scheduler().Runners()) EXPECT_EQ(runner.busy, 0) << runner.name;
     for (const auto& [name, host] : world_.hosts) EXPECT_TRUE(host.outbox->jobs().empty()) << name;

@@ -134,6 +134,17 @@ TEST_F(Ordering, AnAttemptThatARerunStopsKeepsItsGroupUntilItHasStopped) {
   }
 }
 
+TEST_F(Ordering, GroupsThatAreTakenInOppositeOrdersDoNotDeadlock) {
+  for (const auto& [outer, inner] : {std::pair("g", "h"), {"h", "g"}}) {
+    world.Submit(fmt::format(
+        "concurrency: {0}\njobs: {{{0}: {{runs-on: x}}, then-{1}: {{runs-on: x, needs: {0}, concurrency: {1}}}}}",
+        outer, inner));
+  }
+  world.Join("one", {"x"}, 2);
+  EXPECT_EQ(Work(3), "g, h, then-h");
+  EXPECT_THAT(world.Job("then-g").reason, StartsWith("The concurrency group 'g' is held by run 1, which waits"));
+}
+
 TEST_F(Ordering, AgeingLetsARunPastAHigherPriority) {
   world.Join("one", {"x"}, 1);
   world.policy = "jobs: {ci.yml/urgent: {priority: 2}}";
