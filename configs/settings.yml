@@ -26,6 +26,9 @@ queue_timeout_hours: 24
 # A run that waits and holds no slot gains a point of priority in this time.
 ageing_minutes: 10
 
+# `@weft merge` gives up after waiting this long for jobs, approvals or the forge.
+merge_timeout_hours: 24
+
 # --- Pools
 
 # Each has `runners`, as globs of their names with the preferred first; or else it is all runners that have its

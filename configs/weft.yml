@@ -9,3 +9,11 @@ jobs:
     cpus: 8        # these two are set aside on its runner, and not enforced
     memory: 32 GB
     priority: 10   # higher starts first. Default: 0
+
+# The rest is read from the base branch, so that a change cannot excuse itself.
+unstable: [genai.yml/test]       # runs and is shown, but never blocks
+signatures: ['^MISMATCH (\w+)']  # further failure lines, in RE2. The signature is the groups, or else the match
+gate:
+  required: ["*/build"]  # has to have run. Default: every job of the runs that there are
+  approvals: 1           # reviews that `@weft merge` needs. Default: 0
+  merge-method: squash   # or merge, or rebase

@@ -11,6 +11,8 @@ work=$(mktemp -d)
 source "$here/site.sh"
 # shellcheck source=tests/bench/endurance.sh
 source "$here/endurance.sh"
+# shellcheck source=tests/bench/verdicts.sh
+source "$here/verdicts.sh"
 trap 'stop_site; rm -rf "$work"' EXIT
 cd "$work"
 
@@ -129,5 +131,5 @@ bench_prediction() {
   stop_site
 }
 
-(($# > 0)) || set -- reading results steps transfers scheduler prediction kills restart log soak limits
+(($# > 0)) || set -- reading results steps transfers scheduler prediction signatures triage comment kills restart log soak limits
 for section in "$@"; do "bench_$section"; done

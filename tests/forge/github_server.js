@@ -126,7 +126,7 @@ function serveApi(request, response, url, body) {
     state.writes.push({refused: status, at: Date.now()});
     return response.writeHead(status, headers).end('{"message": "Not now"}');
   }
-  if (writes) state.writes.push({operation: operation.operationId, at: Date.now()});
+  if (writes) state.writes.push({operation: operation.operationId, text: body.body, at: Date.now()});
   const result = operations[operation.operationId]({path, body});
   if (operation.operationId === 'issues/create-comment' && state.dropAnswers > 0 && state.dropAnswers--) return response.destroy();
   const text = JSON.stringify(Array.isArray(result) ? paged(result, url, response) : result);
