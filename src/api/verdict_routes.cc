@@ -53,7 +53,9 @@ net::Response OpenIncident(Call& call) {
   const auto told = call.Body<model::Incident>();
   model::Incident incident{0,        call.Repo(), Remark(told.title, "title"), told.blocking,
                            told.url, {},          call.caller->name,           Now()};
-  if (!incident.url.empty()) net::HostOf(Remark(incident.url, "url"));
+  if (!incident.url.empty() && !Remark(incident.url, "url").starts_with("https://") &&
+      !incident.url.starts_with("http://"))
+    throw Error(Error::kInvalid, "'url' must be a link that starts with https://");
   call.judge.Reconsider(incident.repo, [&](store::Writer& writer) { incident.id = writer.PutIncident(incident); });
   return JsonReply(incident, 201);
 }

@@ -41,8 +41,7 @@ void PrintTriage(const Json& document, bool all) {
                         : triage.verdict == insight::Verdict::kPending ? Colour::kYellow
                                                                        : Colour::kRed;
   Out().Say(fmt::format("{:.12} is {}. {}", triage.sha, NameOf(triage.verdict), triage.summary), colour);
-  if (all && triage.merge_base)
-    Out().Say(fmt::format("It is compared with {:.12} on {}.", *triage.merge_base, triage.base));
+  if (triage.merge_base) Out().Say(fmt::format("It is compared with {:.12} on {}.", *triage.merge_base, triage.base));
   for (const model::Incident& incident : triage.incidents) {
     Out().Say(Trim(fmt::format("Incident {}{}: {} {}", incident.id, incident.blocking ? ", which blocks merges" : "",
                                incident.title, incident.url)),

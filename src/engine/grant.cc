@@ -21,7 +21,8 @@ Grant GrantOf(const store::Store& store, const JobClaim& claim) {
           .base_ref = as_ref(spec.github["base_ref"]),
           .ad_hoc = reader.Run(record.run_id).ad_hoc,
           .borrower = {spec.root.origin.repo, spec.clearance.other_repositories && claim.trusted},
-          .vouched = spec.clearance.secrets && !claim.reproducing_until};
+          .vouched = spec.clearance.secrets && !claim.reproducing_until,
+          .fork = spec.clearance.foreign ? spec.github["event"]["pull_request"]["head"] : expr::Value()};
 }
 
 }  // namespace weft::engine

@@ -8,6 +8,7 @@
 
 #include "weft/base/crypto.h"
 #include "weft/base/text.h"
+#include "weft/git/graph.h"
 
 namespace weft::engine {
 namespace {
@@ -36,6 +37,18 @@ bool IsGuarded(const git::Remote& remote) {
 
 bool IsCommitId(const std::string& ref) {
   return ref.size() == 40 && ref.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+// A fork may have pushed since its commit was approved.
+std::string ApprovedRef(const Grant& grant, const std::string& repo, const std::string& ref,
+                        const git::Mirror& mirror) {
+  const std::string& approved = grant.fork["sha"].text();
+  const bool of_pull = ref.starts_with("refs/pull/") || ref.starts_with("pull/");
+  if (approved.empty() || !(of_pull || EqualsIgnoreCase(repo, grant.fork["repo"]["full_name"].text()))) return ref;
+  if (!of_pull || !ref.ends_with("/merge")) return approved;
+  const std::string merged = git::Graph(mirror).Merge(grant.origin.sha, approved);
+  if (merged.empty()) throw Error(Error::kConflict, "{} has conflicts", ref);
+  return merged;
 }
 
 std::string RegisteredIdentity(const std::string& name, const std::string& url) { return ToLower(name) + " " + url; }
@@ -182,7 +195,8 @@ protocol::SourceReply Sources::Serve(const Grant& grant, const protocol::SourceR
   const bool runs_commit =
       EqualsIgnoreCase(name, own) &&
       (request.ref.empty() || (request.ref == grant.origin.ref && request.ref.starts_with("refs/pull/")));
-  git::Revision revision = mirror->Resolve(runs_commit ? grant.origin.sha : request.ref);
+  git::Revision revision =
+      mirror->Resolve(runs_commit ? grant.origin.sha : ApprovedRef(grant, name, request.ref, *mirror));
   if (runs_commit) revision.ref = grant.origin.ref;
   const bool vouched = request.submodule.empty() || grant.vouched || mirror->IsPublished(revision.sha);
   // The daemon reads each URL from the commit itself, so a job cannot make it fetch just anything.

@@ -26,8 +26,12 @@ bool Agenda::Attempt(const std::string& task, const std::function<void()>& work,
   } catch (const std::exception& error) {
     const auto* known = dynamic_cast<const Error*>(&error);
     const bool outage = known != nullptr && known->kind() == Error::kUnavailable;
-    if (outage && passes_outages) throw;
     BackOff(task);
+    if (outage && passes_outages) {
+      // For longer than its task, so that the other items get their turn if the fault is this one's alone.
+      PutOff(task, std::min<Duration>(3 * (entries_[task].due - Now()), 3 * kLongestPauseInOutage));
+      throw;
+    }
     if (outage) entries_[task].due = std::min(entries_[task].due, Now() + kLongestPauseInOutage);
     const std::string fault = fmt::format("{}: {}", task, error.what());
     const std::lock_guard lock(mutex_);

@@ -10,13 +10,8 @@ namespace {
 constexpr const char* kUsage =
     "The commands are `@weft merge`, `merge -i`, `merge -f REASON`, `rerun`, `cancel` and `approve COMMIT`.";
 
-struct Command {
-  int64_t comment_id = 0;
-  std::string login;
-  Time written_at;
-  std::vector<std::string> words;
-};
-BOOST_DESCRIBE_STRUCT(Command, (), (comment_id, login, written_at, words))
+// Of the last cancel, which also stands against an earlier command that arrives after it.
+std::string CancelMark(int64_t number) { return fmt::format("cancel {}", number); }
 
 std::string Rerun(Project& project, const store::Pull& pull) {
   int restarted = 0;
@@ -31,13 +26,17 @@ std::string Rerun(Project& project, const store::Pull& pull) {
   }
   if (pull.hold == store::Hold::kApproval) return "This commit has to be approved first.";
   if (restarted > 0) return fmt::format("Rerunning the failed jobs of {}.", Count(restarted, "run"));
-  if (!runs.empty() && pull.hold == store::Hold::kNone) return "No job has failed, so there is nothing to rerun.";
+  if (std::ranges::any_of(runs, insight::RunsTheCommit) && pull.hold == store::Hold::kNone)
+    return "No job has failed, so there is nothing to rerun.";
   project.Commit([&](store::Writer& writer) { StartAgain(writer, pull, "synchronize"); });
   return "Starting this commit's workflows.";
 }
 
 std::string Cancel(Project& project, const store::Pull& pull, const Command& command) {
   std::vector<std::string> stopped;
+  project.Commit([&](store::Writer& writer) {
+    writer.PutSighting({project.repo, CancelMark(pull.number), std::to_string(command.comment_id)});
+  });
   for (const store::Merge& merge : project.Read().Merges(project.repo)) {
     if (merge.number != pull.number) continue;
     EndMerge(project, merge, false, fmt::format("{} cancelled it.", Plain(command.login)));
@@ -61,11 +60,9 @@ std::string Merge(Project& project, const store::Pull& pull, const Command& comm
   if (forced) merge.forced_for = fmt::format("{}", fmt::join(words.begin() + 2, words.end(), " "));
   if (forced && merge.forced_for.find_first_not_of("\"' ") == std::string::npos)
     return "A forced merge needs a reason: `@weft merge -f REASON`.";
-  if (pull.head_since > command.written_at) {
-    EndMerge(project, merge, false, "The head or base may have moved since that comment. Look at it, and ask again.");
-  } else {
-    BeginMerge(project, std::move(merge), pull, ignoring);
-  }
+  if (ParseInteger(project.Read().SightingOf(project.repo, CancelMark(pull.number)).value) > command.comment_id)
+    return "That merge was cancelled before Weft heard of it.";
+  BeginMerge(project, std::move(merge), pull, command, ignoring);
   return "";
 }
 
@@ -102,7 +99,7 @@ std::optional<store::Letter> CommandIn(const std::string& repo, const expr::Valu
       continue;
     words.erase(words.begin());
     const Command command{IdOf(comment["id"]), comment["user"]["login"].text(), ParseTime(comment["created_at"].text()),
-                          words};
+                          Now(), words};
     return store::Letter{.repo = repo,
                          .tray = store::Tray::kCommand,
                          .key = std::to_string(command.comment_id),
@@ -115,6 +112,7 @@ std::optional<store::Letter> CommandIn(const std::string& repo, const expr::Valu
 void HandleCommand(Project& project, const store::Letter& letter) {
   const Command command = ParseJson(letter.body);
   const int64_t number = ParseInteger(letter.subject).value();
+  if (Now() - command.written_at > std::chrono::days(1)) return;  // its key may have been forgotten
   const bool allowed = project.api->MayWrite(command.login);
   const std::string answer =
       allowed ? Obey(project, number, command) : "Only people with write access can give Weft commands.";

@@ -60,6 +60,7 @@ std::string WaitForChecks(Project& project, const store::Merge& merge) {
     const store::Pull pull = project.Read().FindPull(project.repo, part.number).value();
     CheckUnmoved(part, pull);
     if (!merge.forced_for.empty()) continue;
+    if (IsStack(merge)) CheckTestedAlone(project, part, merge.trunk);
     const insight::Triage triage = project.judge.Assess(pull);
     std::vector<std::string> lines;
     for (const auto& [identity, line] : Objections(project, triage)) {
@@ -101,9 +102,14 @@ bool HasLanded(Project& project, const store::Merge& merge) {
     return !merge.landing.empty() &&
            git::Graph(*mirror).Contains(mirror->Resolve("refs/heads/" + merge.trunk).sha, merge.landing);
   }
-  const store::Pull pull = RefreshPull(project, merge.number);
-  return !pull.open && pull.head_sha == merge.parts[0].sha &&
-         !expr::FromJson(ParseJson(pull.document))["merged_at"].is_null();
+  try {
+    const store::Pull pull = RefreshPull(project, merge.number);
+    return !pull.open && pull.head_sha == merge.parts[0].sha &&
+           !expr::FromJson(ParseJson(pull.document))["merged_at"].is_null();
+  } catch (const Error& error) {
+    if (error.kind() != Error::kNotFound) throw;
+    return false;
+  }
 }
 
 // Returns why the forge will not take it yet.
@@ -142,7 +148,7 @@ void Conclude(Project& project, const store::Merge& merge) {
   }
   EndMerge(project, merge, true,
            IsStack(merge) ? fmt::format("The stack is on {} as of {}.", Code(merge.trunk), merge.landing)
-                          : fmt::format("{} is in {}.", merge.parts[0].sha, Code(merge.trunk)));
+                          : fmt::format("{} was merged into {}.", merge.parts[0].sha, Code(merge.trunk)));
 }
 
 // A forced merge may be what mends a broken policy. Then one approval has to do.
@@ -156,9 +162,9 @@ workflow::GatePolicy PolicyForMerge(Project& project, const store::Merge& merge)
 
 void Step(Project& project, store::Merge& merge) {
   if (IsStack(merge) && HasLanded(project, merge)) return Conclude(project, merge);
-  if (const Duration most = project.engine.settings().merge_timeout;
-      Now() - merge.asked_at > most && !merge.waiting.empty())
-    throw Error(Error::kConflict, "It waited {} for {}.", FormatDuration(most), merge.waiting);
+  if (const Duration most = project.engine.settings().merge_timeout; Now() - merge.asked_at > most)
+    throw Error(Error::kConflict, "It waited {} for {}.", FormatDuration(most),
+                merge.waiting.empty() ? "the forge" : merge.waiting);
   if (const std::string waiting = WaitForChecks(project, merge); !waiting.empty())
     return Update(project, merge, waiting, false);
   const std::string task = MergeTask(merge.number);
@@ -183,7 +189,7 @@ void Step(Project& project, store::Merge& merge) {
 
 std::string MergeTask(int64_t number) { return fmt::format("asking about the merge of #{}", number); }
 
-void BeginMerge(Project& project, store::Merge merge, const store::Pull& pull, bool ignoring) {
+void BeginMerge(Project& project, store::Merge merge, const store::Pull& pull, const Command& command, bool ignoring) {
   if (project.Read().HasLetter(Reply(project.repo, merge.number, fmt::format("{} started", merge.comment_id), "")))
     return;
   project.Mirror()->Resolve("");
@@ -198,6 +204,9 @@ void BeginMerge(Project& project, store::Merge merge, const store::Pull& pull, b
   }
   std::vector<std::string> names, ignored;
   for (store::MergePart& part : merge.parts) {
+    if (!command.Postdates(project.Read().FindPull(project.repo, part.number).value()))
+      return EndMerge(project, merge, false,
+                      fmt::format("#{} may have changed since that comment. Look at it, and ask again.", part.number));
     names.push_back(IsStack(merge) ? fmt::format("#{} at {:.12}", part.number, part.sha) : part.sha);
     if (!ignoring) continue;
     for (const auto& [identity, line] :
@@ -223,6 +232,7 @@ void AdvanceMerge(Project& project, store::Merge merge) {
   try {
     Step(project, merge);
   } catch (const Error& error) {
+    if (error.kind() == Error::kNotFound) return EndMerge(project, merge, false, Plain(error.what()));
     if (error.kind() != Error::kConflict) throw;
     HasLanded(project, merge) ? Conclude(project, merge) : EndMerge(project, merge, false, error.what());
   }

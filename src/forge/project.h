@@ -83,19 +83,34 @@ void PollRefs(Project& project);
 void PollForge(Project& project);
 
 // commands.cc
+struct Command {
+  int64_t comment_id = 0;
+  std::string login;
+  Time written_at;  // by the forge's clock, in whole seconds
+  Time received_at;
+  std::vector<std::string> words;
+
+  // Whether its writer can have seen the pull request as it is now.
+  bool Postdates(const store::Pull& pull) const {
+    return pull.head_since <= written_at && pull.seen_at <= std::min(written_at + std::chrono::seconds(1), received_at);
+  }
+};
+BOOST_DESCRIBE_STRUCT(Command, (), (comment_id, login, written_at, received_at, words))
+
 std::optional<store::Letter> CommandIn(const std::string& repo, const expr::Value& comment, int64_t number);
 void HandleCommand(Project& project, const store::Letter& letter);
 store::Letter Reply(const std::string& repo, int64_t number, const std::string& key, const std::string& text);
 void SendReply(Project& project, const store::Letter& letter);
 
 // merging.cc
-void BeginMerge(Project& project, store::Merge merge, const store::Pull& pull, bool ignoring);
+void BeginMerge(Project& project, store::Merge merge, const store::Pull& pull, const Command& command, bool ignoring);
 void AdvanceMerge(Project& project, store::Merge merge);
 void EndMerge(Project& project, const store::Merge& merge, bool merged, const std::string& text);
 std::string MergeTask(int64_t number);
 
 // stacks.cc. These throw kConflict with what is wrong with the stack.
 std::vector<store::MergePart> PartsOfStack(Project& project, const store::Pull& top, const std::string& trunk);
+void CheckTestedAlone(Project& project, const store::MergePart& part, const std::string& trunk);
 std::string PickStack(Project& project, const store::Merge& merge);
 
 // reports.cc

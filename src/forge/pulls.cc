@@ -15,12 +15,13 @@ bool HasMoved(const store::Pull& before, const store::Pull& now) {
   return before.head_sha != now.head_sha || before.base_branch != now.base_branch;
 }
 
-store::Letter PullLetter(const store::Pull& pull, const std::string& action) {
+store::Letter PullLetter(const store::Pull& pull, const std::string& action, bool asked_for = false) {
   const Json document = ParseJson(pull.document);
   const Json payload = {{"action", action},
                         {"number", pull.number},
                         {"pull_request", document},
-                        {"sender", document.value("user", Json())}};
+                        {"sender", document.value("user", Json())},
+                        {"asked_for", asked_for}};
   return {.repo = pull.repo,
           .key = Hex(RandomBytes(16)),
           .subject = "pull_request",
@@ -40,7 +41,10 @@ std::optional<store::Pull> Record(Project& project, const store::Pull& told) {
     if (before) {
       std::tie(stored->approved_sha, stored->comment_id, stored->comment_digest) =
           std::tie(before->approved_sha, before->comment_id, before->comment_digest);
-      if (!moved) std::tie(stored->head_since, stored->hold) = std::tie(before->head_since, before->hold);
+      if (!moved)
+        std::tie(stored->head_since, stored->seen_at, stored->hold) =
+            std::tie(before->head_since, before->seen_at, before->hold);
+      if (moved && stored->approved_sha == stored->head_sha) stored->hold = Hold::kNone;
     }
     if (stored->fork && stored->approved_sha != stored->head_sha) stored->hold = Hold::kApproval;
     writer.PutPull(*stored);
@@ -64,7 +68,7 @@ void StartForPull(Project& project, const store::Pull& pull, const std::string& 
   const std::string& action = payload["action"].text();
   const std::shared_ptr<git::Mirror> mirror = project.Mirror();
   const git::Revision base = mirror->Resolve("refs/heads/" + pull.base_branch);
-  const bool skips = AsksToSkip(mirror->Describe(mirror->Resolve(pull.head_sha).sha));
+  const bool skips = AsksToSkip(mirror->Describe(mirror->Resolve(pull.head_sha).sha)) && !payload["asked_for"].Truthy();
   const git::Graph graph(*mirror);
   const auto changed_paths = [&]() -> std::optional<std::vector<std::string>> {
     const std::string fork_point = graph.MergeBase(base.sha, pull.head_sha);
@@ -123,6 +127,8 @@ store::Pull PullOf(const std::string& repo, const expr::Value& document) {
       .updated_at = document["updated_at"].is_null() ? Now() : ParseTime(document["updated_at"].text()),
       .document = DumpJson(document)};
   pull.head_since = pull.updated_at;
+  pull.seen_at = Now();
+  pull.hold = pull.fork ? Hold::kApproval : Hold::kNone;
   if (pull.number == 0 || pull.head_sha.size() != 40 || pull.base_branch.empty())
     throw Error(Error::kInvalid, "a pull request lacks its number, head or base");
   return pull;
@@ -162,7 +168,7 @@ store::Pull RefreshPull(Project& project, int64_t number) {
 }
 
 void StartAgain(store::Writer& writer, const store::Pull& pull, const std::string& action) {
-  writer.AddLetter(PullLetter(pull, action));
+  writer.AddLetter(PullLetter(pull, action, true));
 }
 
 void ApprovePull(store::Writer& writer, const std::string& repo, int64_t number, const std::string& sha) {

@@ -41,12 +41,12 @@ void HandlePush(Project& project, const expr::Value& payload) {
     });
   }
   const std::shared_ptr<git::Mirror> mirror = project.Mirror();
-  CommitOrNone(*mirror, ref);  // the commit may be at hand while the branch is behind
+  const std::string tip = CommitOrNone(*mirror, ref);
   const std::string sha = mirror->Resolve(after).sha, last = CommitOrNone(*mirror, seen.value);
   const std::string previous = CommitOrNone(*mirror, before);
   const git::Graph graph(*mirror);
   const bool forward = seen.value.empty() || graph.Contains(sha, last);
-  const bool late = !forward && before != seen.value;
+  const bool late = !forward && before != seen.value && sha != tip;
   if (!late && after != seen.value) {
     const auto policy_at = [&](const std::string& commit) { return graph.IdAt(commit, workflow::kPolicyPath); };
     const bool new_policy = !last.empty() && policy_at(last) != policy_at(sha);
@@ -68,7 +68,7 @@ void HandlePush(Project& project, const expr::Value& payload) {
                            .clearance = {.secrets = payload["sender"]["login"].text() != kDependabot &&
                                                     !ref.starts_with("refs/heads/dependabot/")},
                            .shows_faults = true,
-                           .later_key = late && graph.Contains(last, sha) ? PushKey(seen, last) : ""});
+                           .later_key = late ? PushKey(seen, last) : ""});
 }
 
 }  // namespace weft::forge

@@ -44,7 +44,9 @@ class Report {
                                                 [&] { stopped_ = !SendComment(pull, ReportComment(parts)); }))
         incomplete_ = true;
       if (stopped_) return false;
-      if (pull.open && (!worst || triage.verdict > worst->verdict)) worst = std::move(triage);
+      // Anyone can open a fork's pull request at another's head.
+      if (pull.open && (!worst || (triage.verdict > worst->verdict && pull.hold != store::Hold::kApproval)))
+        worst = std::move(triage);
     }
     triage_ = worst ? std::move(*worst) : project_.judge.Assess(project_.repo, sha_, "", false);
     // Once its pull request is closed, the gate's last word stands.
@@ -53,7 +55,8 @@ class Report {
   }
 
   bool SendDetails() {
-    std::vector<store::CommitStatus> wanted = JobStatuses(project_, runs_, triage_);
+    std::vector<store::CommitStatus> wanted =
+        JobStatuses(project_, project_.judge.ResultsOf(project_.repo, sha_), triage_);
     std::map<std::string, store::CommitStatus> left = posted_;
     left.erase(kGateContext);
     for (const store::CommitStatus& status : wanted) left.erase(status.context);

@@ -56,6 +56,16 @@ std::vector<store::MergePart> PartsOfStack(Project& project, const store::Pull& 
   return parts;
 }
 
+// Its base branch is the author's, and may have held something more when the test merge was made.
+void CheckTestedAlone(Project& project, const store::MergePart& part, const std::string& trunk) {
+  const git::Graph graph(*project.Mirror());
+  for (const insight::RunResults& results : project.judge.ResultsOf(project.repo, part.sha)) {
+    const std::optional<std::string>& base = results.run.base_sha;
+    if (!base || graph.Contains(part.sha, *base) || graph.Contains(graph.TipOf(trunk), *base)) continue;
+    throw Error(Error::kConflict, "#{} was tested with commits that would not land. Run ghstack again.", part.number);
+  }
+}
+
 std::string PickStack(Project& project, const store::Merge& merge) {
   const std::shared_ptr<git::Mirror> mirror = project.Mirror();
   std::string tip = mirror->Resolve("refs/heads/" + merge.trunk).sha;

@@ -105,7 +105,7 @@ store::CommitStatus GateStatus(const Project& project, const insight::Triage& tr
   return status;
 }
 
-std::vector<store::CommitStatus> JobStatuses(const Project& project, const std::vector<model::Run>& runs,
+std::vector<store::CommitStatus> JobStatuses(const Project& project, const std::vector<insight::RunResults>& runs,
                                              const insight::Triage& triage) {
   Failures failures;
   for (const insight::Failure& failure : triage.failures) failures[failure.job_id.value_or(0)] = &failure;
@@ -117,10 +117,9 @@ std::vector<store::CommitStatus> JobStatuses(const Project& project, const std::
     status.description = Fitted(status.description, kLongestDescription);
     statuses.push_back(std::move(status));
   };
-  for (const model::Run& run : runs) {
+  for (const auto& [run, jobs] : runs) {
     if (run.conclusion == model::Conclusion::kFailure && !run.reason.empty())
       add(run, run.name, {"", "failure", run.reason, fmt::format("{}/runs/{}", project.base_url, run.id)});
-    const std::vector<model::Result> jobs = project.Read().Results(run.id);
     for (const auto& [name, legs] : Fold(*project.api, run, jobs)) {
       // Until then a job stands for all its legs, under a name that none of them will have.
       if (std::ranges::any_of(legs, [](const model::Result* job) { return job->ready_at || job->conclusion; }))

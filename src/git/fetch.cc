@@ -21,6 +21,21 @@ Repository OpenLocalRemote(const std::string& url) {
   return source;
 }
 
+/// A checkout's HEAD is whatever its user is working on, and so is its default branch only for want of a better.
+RefTable ListFolder(git_repository* source, git_repository* mirror) {
+  RefTable table = ListRefs(source);
+  if (git_repository_is_bare(source) != 0) return table;
+  const std::string origins = SymbolicTarget(source, std::string(kOriginBranches) + "HEAD");
+  for (const std::string& name :
+       {std::string(kBranches) + origins.substr(std::min(origins.size(), kOriginBranches.size())),
+        std::string("refs/heads/main"), std::string("refs/heads/master"), SymbolicTarget(mirror, "HEAD")}) {
+    if (!table.ids.contains(name)) continue;
+    table.ids["HEAD"] = table.ids.at(table.head = name);
+    break;
+  }
+  return table;
+}
+
 /// The ref that brings `wanted` along, if there is one.
 std::string ExtraRef(const RefTable& table, const std::string& wanted) {
   const auto tip = std::ranges::find(table.ids, wanted, &RefIds::value_type::second);
@@ -51,7 +66,7 @@ void RecordShallow(git_repository* mirror, IdSet shallow) {
 /// libgit2's transport for folders cannot read a shallow clone, and packs every annotated tag's tree on each fetch.
 RefTable FetchFromFolder(git_repository* mirror, const std::string& url, const std::string& wanted) {
   const Repository source = OpenLocalRemote(url);
-  RefTable table = ListRefs(source.get());
+  RefTable table = ListFolder(source.get(), mirror);
   History history = WantedHistory(table, ExtraRef(table, wanted));
   if (IsWholeId(wanted)) history.tips.insert(wanted);
   IdSet shallow = ShallowCommitsOf(mirror);

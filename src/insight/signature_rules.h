@@ -8,12 +8,18 @@ namespace weft::insight {
 struct SignatureRule {
   enum Kind {
     kTest,       // its signature is kept as it is
-    kError,      // its signature loses folders and addresses
+    kPytest,     // the same, and it counts towards the failures that pytest's last line tells of
+    kHeading,    // of a test's report. It stands in if pytest names fewer tests than failed
+    kError,      // its signature loses folders and addresses, and is numbered if it comes at several places
     kException,  // the same, but inside a test's report it belongs to that test
+    kPlace,      // of the error on the line before
+    kMinor,
     kGeneric,
     kIgnored,
     kOpensReport,  // also a kTest, if it has a signature
     kClosesReport,
+    kBeginsTests,
+    kEndsTests,  // its signature is how many failed, if it says
   };
 
   Kind kind = kError;

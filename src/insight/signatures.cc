@@ -134,27 +134,46 @@ void StepScanner::ReadLine(std::string_view line, const std::function<int64_t()>
   constexpr std::string_view kAnnotation = "##[error]";
   line = line.substr(line.starts_with(kAnnotation) ? kAnnotation.size() : 0, kLongestScannedLine);
   std::vector<int> matching;
-  if (!rules_.all.Match({line.data(), line.size()}, &matching)) return;
+  if (!rules_.all.Match({line.data(), line.size()}, &matching) || findings_.size() > kMostFindings) return;
   const int index = std::ranges::min(matching);
-  const Rule& rule = rules_.rules[index];
-  if (rule.kind == Rule::kOpensReport || rule.kind == Rule::kClosesReport)
-    in_test_report_ = rule.kind == Rule::kOpensReport;
-  if (rule.signature.empty() || (rule.kind == Rule::kException && in_test_report_) || findings_.size() > kMostFindings)
-    return;
+  const Rule::Kind kind = rules_.rules[index].kind;
   std::string signature;
-  RE2::Extract({line.data(), line.size()}, rules_.patterns[index], rule.signature, &signature);
-  if (rule.kind == Rule::kError || rule.kind == Rule::kException) signature = WithoutAccidents(std::move(signature));
-  if (!seen_.insert(signature).second) return;
-  const bool too_many = findings_.size() == kMostFindings;
-  findings_.push_back({too_many ? "It has too many failures to compare" : AsText(signature, kLongestSignature),
-                       too_many || rule.kind == Rule::kGeneric || Trim(signature).empty(), number(),
-                       AsText(line, kLongestShownLine)});
+  RE2::Extract({line.data(), line.size()}, rules_.patterns[index], rules_.rules[index].signature, &signature);
+  if (kind >= Rule::kOpensReport) in_test_report_ = kind == Rule::kOpensReport;
+  if (kind == Rule::kBeginsTests) ++unfinished_tests_;
+  if (kind == Rule::kEndsTests) {
+    unfinished_tests_ = std::max(unfinished_tests_ - 1, 0);
+    if (std::exchange(named_by_pytest_, 0) < ParseInteger(signature))
+      std::ranges::move(headings_, std::back_inserter(findings_));
+    return headings_.clear();
+  }
+  if (signature.empty() || (kind == Rule::kException && in_test_report_)) return;
+  if (kind == Rule::kPlace && number() != last_error_.line + 1) return;
+  if (kind == Rule::kPlace) signature = fmt::format("{}: {}", signature, last_error_.signature);
+  const bool is_error = kind == Rule::kError || kind == Rule::kException || kind == Rule::kPlace;
+  if (is_error || kind == Rule::kMinor) signature = WithoutAccidents(std::move(signature));
+  if (kind == Rule::kError) last_error_ = {.signature = signature, .line = number()};
+  // An error in a header comes once for each file that includes it, and in the same words.
+  std::unordered_set<size_t>& places = seen_[signature];
+  if (!places.insert(is_error && kind != Rule::kException ? std::hash<std::string_view>()(line) : 0).second) return;
+  if (places.size() > 1) signature += fmt::format(" (at {} places)", places.size());
+  named_by_pytest_ += kind == Rule::kPytest ? 1 : 0;
+  const bool blank = Trim(signature).empty();
+  (kind == Rule::kHeading ? headings_ : findings_)
+      .push_back({AsText(blank ? line : signature, kLongestSignature), kind == Rule::kGeneric, number(),
+                  AsText(line, kLongestShownLine), kind == Rule::kMinor || kind == Rule::kPlace || places.size() > 1});
 }
 
 std::vector<model::Finding> StepScanner::Finish(const std::string& step_name) {
-  last_words_.signature = fmt::format("The step '{}' failed", step_name);
   last_words_.generic = true;
-  return findings_.empty() ? std::vector{last_words_} : std::move(findings_);
+  last_words_.signature = findings_.size() > kMostFindings ? "It has too many failures to compare"
+                          : std::ranges::all_of(findings_, &model::Finding::minor)
+                              ? fmt::format("The step '{}' failed", step_name)
+                          : unfinished_tests_ > 0 ? "Its tests did not run to their end"
+                                                  : "";
+  if (!last_words_.signature.empty()) findings_.push_back(last_words_);
+  std::stable_partition(findings_.begin(), findings_.end(), std::not_fn(&model::Finding::minor));
+  return std::move(findings_);
 }
 
 }  // namespace weft::insight

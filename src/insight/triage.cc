@@ -20,17 +20,16 @@ class Jury {
   void Hear(const RunResults& results) {
     const model::Run& run = results.run;
     triage_.runs.push_back(run.id);
-    bool explained = false;
     for (const model::Result& job : results.jobs) {
       ++triage_.counts.For({.status = job.conclusion ? model::Status::kCompleted : model::Status::kQueued,
                             .conclusion = job.conclusion});
-      const bool failed = model::IsFailure(job.conclusion) && !job.continue_on_error;
-      explained = explained || failed;
-      Hear(run, job, failed);
+      Hear(run, job, model::IsFailure(job.conclusion) && !job.continue_on_error);
     }
-    triage_.counts.in_progress += run.counts.in_progress;
-    triage_.counts.queued -= run.counts.in_progress;
-    if (run.conclusion != Conclusion::kFailure || (explained && run.reason.empty())) return;
+    const int running = std::min(run.counts.in_progress, triage_.counts.queued);
+    triage_.counts.in_progress += running;
+    triage_.counts.queued -= running;
+    if (run.conclusion != Conclusion::kFailure || (run.counts.failure + run.counts.timed_out > 0 && run.reason.empty()))
+      return;
     triage_.failures.push_back({.run_id = run.id, .name = run.name, .identity = run.path, .evidence = {{run.reason}}});
   }
 
@@ -87,7 +86,8 @@ class Jury {
     } else {
       Compare(failure, job, archive_.BaselineOf(run, job));
     }
-    if (!failure.findings.empty() && !failure.findings[0].generic) failure.signature = failure.findings[0].signature;
+    if (!failure.findings.empty() && !failure.findings[0].generic && !failure.findings[0].minor)
+      failure.signature = failure.findings[0].signature;
     return failure;
   }
 
@@ -111,7 +111,8 @@ class Jury {
     };
     const auto excused = std::stable_partition(failure.findings.begin(), failure.findings.end(), is_new);
     const auto fresh = excused - failure.findings.begin();
-    std::stable_partition(failure.findings.begin(), excused, [](const model::Finding& one) { return !one.generic; });
+    std::stable_partition(failure.findings.begin(), excused,
+                          [](const model::Finding& one) { return !one.generic && !one.minor; });
     failure.kind = fresh > 0 || failure.findings.empty() ? FailureClass::kNew
                    : flips.empty()                       ? FailureClass::kBrokenTrunk
                                                          : FailureClass::kFlaky;
@@ -171,7 +172,9 @@ Triage Classify(Triage known, const std::vector<RunResults>& runs, const workflo
                 const std::vector<model::Mark>& marks, Archive& archive) {
   Jury jury(known, policy, marks, archive);
   for (const RunResults& results : runs) jury.Hear(results);
-  if (runs.empty() && known.obstacles.empty()) known.obstacles.push_back({"No workflow has run on this commit."});
+  const bool tested = std::ranges::any_of(
+      runs, [&](const RunResults& results) { return RunsTheCommit(results.run) || !policy.required.empty(); });
+  if (!tested && known.obstacles.empty()) known.obstacles.push_back({"No workflow has run on this commit."});
   if (!runs.empty()) jury.CallForTheAbsent();
   std::ranges::stable_sort(known.failures, {}, [](const Failure& one) { return std::pair(!one.blocks, one.kind); });
   const bool blocked = std::ranges::any_of(known.failures, &Failure::blocks) ||

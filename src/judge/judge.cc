@@ -112,7 +112,8 @@ void Judge::Review(const store::UnjudgedRun& unjudged) {
     writer.MarkJudged(unjudged);
     writer.AskForReport(repo, *run.head_sha);
     // Only a failure, a flip, or a pass that may follow a failure can change what other commits are told.
-    if (!run.base_branch && (run.conclusion || !failed.empty() || !flips.empty())) writer.AskForAllReports(repo);
+    if (!run.base_branch && (run.conclusion || !failed.empty() || !flips.empty()))
+      writer.AskForAllReports(repo, run.head_branch);
     if (registered && registered->link.triggers()) AnnounceRun(writer, run);
   });
   on_change_(repo);

@@ -8,14 +8,45 @@
 namespace weft::judge {
 namespace {
 
+bool WasLeftOut(const model::Result& job) {
+  return job.conclusion == model::Conclusion::kSkipped && !model::WasCutOff(job);
+}
+
+// Moves the jobs of `earlier` that the later runs left out by their `if` back in: a new label must not erase a failure.
+void FillIn(std::vector<insight::RunResults>& later, insight::RunResults earlier) {
+  std::vector<model::Result> all = std::exchange(earlier.jobs, {});
+  for (insight::RunResults& results : later) {
+    std::erase_if(results.jobs, [&](const model::Result& gap) {
+      if (!WasLeftOut(gap)) return false;
+      const std::string family = model::MatrixOf(gap.identity) + "/";
+      const auto fills = [&](const model::Result& job) {
+        return !WasLeftOut(job) && (model::MatrixOf(job.identity) + "/").starts_with(family);
+      };
+      std::ranges::copy_if(all, std::back_inserter(earlier.jobs), fills);
+      return std::erase_if(all, fills) > 0;
+    });
+  }
+  if (!earlier.jobs.empty()) later.push_back(std::move(earlier));
+}
+
 // A later run of the same workflow and event takes an earlier one's place.
-std::vector<model::Run> LatestRuns(std::vector<model::Run> runs) {
-  std::map<std::tuple<std::string, std::string, std::optional<std::string>>, model::RunId> latest;
-  for (const model::Run& run : runs) latest[{run.path, run.event, run.base_branch}] = run.id;
-  std::erase_if(runs, [&](const model::Run& run) {
-    return latest.at({run.path, run.event, run.base_branch}) != run.id;
-  });
-  return runs;
+std::vector<insight::RunResults> CountedResults(const store::Reader& reader, const std::string& repo,
+                                                const std::string& sha) {
+  std::map<std::tuple<std::string, std::string, std::optional<std::string>>, std::vector<insight::RunResults>> kinds;
+  const std::vector<model::Run> runs = reader.RunsOfCommit(repo, sha);
+  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    if (run->imported) continue;
+    std::vector<insight::RunResults>& later = kinds[{run->path, run->event, run->base_branch}];
+    if (later.empty()) {
+      later.push_back({*run, reader.Results(run->id)});
+    } else if (std::ranges::any_of(later.front().jobs, WasLeftOut)) {
+      FillIn(later, {*run, reader.Results(run->id)});
+    }
+  }
+  std::vector<insight::RunResults> counted;
+  for (auto& [kind, results] : kinds) std::ranges::move(results, std::back_inserter(counted));
+  std::ranges::sort(counted, {}, [](const insight::RunResults& results) { return results.run.id; });
+  return counted;
 }
 
 // The commit, and what to call it.
@@ -60,8 +91,14 @@ workflow::GatePolicy Judge::PolicyOf(const std::string& repo, const std::string&
   return GatePolicyAt(*mirror, git::Graph(*mirror).TipOf(branch.empty() ? mirror->DefaultBranch() : branch));
 }
 
+std::vector<insight::RunResults> Judge::ResultsOf(const std::string& repo, const std::string& sha) {
+  return CountedResults(engine_.store().Read(), repo, sha);
+}
+
 std::vector<model::Run> Judge::RunsOf(const std::string& repo, const std::string& sha) {
-  return LatestRuns(engine_.store().Read().RunsOfCommit(repo, sha));
+  std::vector<model::Run> runs;
+  for (insight::RunResults& results : ResultsOf(repo, sha)) runs.push_back(std::move(results.run));
+  return runs;
 }
 
 insight::Triage Judge::Assess(const std::string& repo, const std::string& sha, const std::string& base, bool afresh) {
@@ -96,15 +133,18 @@ insight::Triage Judge::Assess(const std::string& repo, const std::string& sha, c
   if (reader.HasEventFor(repo, sha)) triage.obstacles.push_back({"Its workflows are being started."});
   std::vector<insight::RunResults> runs;
   std::optional<std::string> merged_with;
-  for (const model::Run& run : LatestRuns(reader.RunsOfCommit(repo, sha))) {
+  for (insight::RunResults& results : CountedResults(reader, repo, sha)) {
+    const model::Run& run = results.run;
     if (pull != nullptr && run.base_branch.value_or(pull->base_branch) != pull->base_branch) continue;
     if (run.base_sha) merged_with = run.base_sha;
-    runs.push_back({run, reader.Results(run.id)});
+    runs.push_back(std::move(results));
   }
   if (std::string start = trunk.StartFor(sha, merged_with); !start.empty()) triage.merge_base = std::move(start);
   if (!triage.merge_base && graph.Contains(tip, sha)) triage.merge_base = sha;  // it is the first commit
   if (!triage.merge_base && !runs.empty())
     triage.obstacles.push_back({fmt::format("It shares no history with {}.", triage.base), true});
+  if (runs.empty() && triage.obstacles.empty() && reader.Runs({repo, sha}, {.limit = 0}).total > 0)
+    triage.obstacles.push_back({"Its only runs are ad hoc or imported, and those do not count."});
   triage.incidents = reader.Incidents(repo);
   return insight::Classify(std::move(triage), runs, policy, reader.Marks(repo), trunk);
 }

@@ -4,6 +4,7 @@
 #include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/matrix/legs.h"
+#include "weft/model/identity.h"
 
 namespace weft::scheduler {
 namespace {
@@ -41,14 +42,10 @@ std::set<const Node*> SelectNodes(const Scope& scope) {
 
 }  // namespace
 
-// Axes are sorted, so that moving one in the file keeps a leg's history.
 std::string IdentityOf(const Node& node, const expr::Value& matrix) {
-  std::vector<std::string> values;
-  for (const auto& [axis, value] : matrix.members()) values.push_back(axis + "=" + DumpJson(value));
-  std::ranges::sort(values);
-  const std::string& above =
-      node.scope->caller != nullptr ? node.scope->caller->job.identity : node.scope->run->record.path;
-  return fmt::format("{}/{}{}", above, node.job->id, values.empty() ? "" : fmt::format("[{}]", fmt::join(values, ",")));
+  const Leg* caller = node.scope->caller;
+  return model::IdentityOf(caller != nullptr ? caller->job.identity : node.scope->run->record.path, node.job->id,
+                           matrix);
 }
 
 void SetEstimate(Leg& leg) {

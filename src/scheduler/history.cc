@@ -2,36 +2,12 @@
 
 #include <algorithm>
 
+#include "weft/model/identity.h"
+
 namespace weft::scheduler {
 namespace {
 
 constexpr size_t kMostRelatives = 256;  // of one job, since each new leg is compared with each
-
-// "ci.yml/a[x=1,y=2]/b#2" has the family "ci.yml/a/b" and the values x=1 and y=2. A value is JSON.
-std::pair<std::string, std::vector<size_t>> TakeApart(std::string_view identity) {
-  std::string family;
-  std::vector<size_t> values;
-  size_t start = 0;
-  int depth = 0;
-  bool quoted = false;
-  for (size_t i = 0; i < identity.size(); ++i) {
-    const char c = identity[i];
-    if (quoted) {
-      quoted = c != '"';
-      i += c == '\\' ? 1 : 0;
-      continue;
-    }
-    if (depth == 1 && (c == ',' || c == ']'))
-      values.push_back(std::hash<std::string_view>()(identity.substr(start, i - start)));
-    if (depth == 0 || (depth == 1 && c == ',')) start = i + 1;
-    if (depth == 0 && c == '#') i = std::min(identity.find('/', i), identity.size()) - 1;
-    if (depth == 0 && c != '[' && c != '#') family += c;
-    quoted = depth > 0 && c == '"';
-    depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
-  }
-  std::ranges::sort(values);
-  return {family, values};
-}
 
 }  // namespace
 
@@ -43,7 +19,7 @@ History::History(std::vector<model::Sample> samples) {
     const auto end =
         std::find_if(first, samples.end(), [&](const auto& other) { return other.identity != first->identity; });
     const model::Sample& median = first[(end - first) / 2];
-    auto [family, values] = TakeApart(median.identity);
+    auto [family, values] = model::TakeApart(median.identity);
     families_[family].push_back({std::move(values), median.duration});
     legs_.emplace_hint(legs_.end(), median.identity, median);
     total += median.duration;
@@ -55,7 +31,7 @@ History::History(std::vector<model::Sample> samples) {
 Duration History::Estimate(const std::string& identity) const {
   if (empty()) return mean_;
   if (const auto own = legs_.find(identity); own != legs_.end()) return own->second.duration;
-  const auto parts = TakeApart(identity);
+  const auto parts = model::TakeApart(identity);
   const auto family = families_.find(parts.first);
   if (family == families_.end()) return mean_;
   const std::vector<Relative>& relatives = family->second;

@@ -82,7 +82,7 @@ std::vector<model::Flakiness> Reader::FlakySignatures(const std::string& repo, T
       .Query(
           "SELECT signature, count(*), count(DISTINCT sha), max(job_id), completed_at "
           "FROM diagnoses CROSS JOIN findings USING (job_id) WHERE repo = ? AND completed_at >= ? "
-          "AND passed_job NOT NULL AND NOT generic GROUP BY signature ORDER BY 2 DESC, 4 DESC LIMIT ?",
+          "AND passed_job NOT NULL AND NOT generic AND NOT minor GROUP BY signature ORDER BY 2 DESC, 4 DESC LIMIT ?",
           repo, since, limit)
       .All<model::Flakiness>();
 }
@@ -111,7 +111,7 @@ void Writer::PutDiagnosis(model::JobId job, const model::Diagnosis& diagnosis) {
   connection().Execute("DELETE FROM findings WHERE job_id = ?", job);
   for (const model::Finding& finding : diagnosis.findings) {
     connection().Execute(
-        "INSERT INTO findings SELECT job_id, ?, ?, ?, ?, iif(passed_job, completed_at, NULL) FROM diagnoses WHERE "
+        "INSERT INTO findings SELECT job_id, ?, ?, ?, ?, ?, iif(passed_job, completed_at, NULL) FROM diagnoses WHERE "
         "job_id = ?",
         Fields{finding}, job);
   }

@@ -55,7 +55,8 @@ std::vector<Pull> Reader::OpenPulls(const std::string& repo) const {
 }
 
 std::vector<Pull> Reader::PullsAt(const std::string& repo, const std::string& sha) const {
-  static const std::string kSql = SelectPulls("head_sha = ? AND +repo = ? ORDER BY open DESC, number");
+  static const std::string kSql =
+      SelectPulls("head_sha = ? AND +repo = ? ORDER BY open DESC, hold = 'approval', number");
   return connection().Query(kSql, sha, repo).All<Pull>();
 }
 
@@ -119,9 +120,10 @@ void Writer::AskForReport(const std::string& repo, const std::string& sha, Urgen
       repo, sha, urgency, Now());
 }
 
-void Writer::AskForAllReports(const std::string& repo) {
+void Writer::AskForAllReports(const std::string& repo, const std::optional<std::string>& into) {
   for (const Pull& pull : OpenPulls(repo)) {
-    if (pull.comment_id != 0) AskForReport(repo, pull.head_sha, Urgency::kElsewhere);
+    const bool concerned = !into || into == pull.base_branch || pull.base_branch.starts_with("gh/");
+    if (concerned && pull.comment_id != 0) AskForReport(repo, pull.head_sha, Urgency::kElsewhere);
   }
 }
 

@@ -25,6 +25,7 @@ CREATE TABLE runs (
   conclusion TEXT,
   reason TEXT NOT NULL,
   ad_hoc INTEGER NOT NULL,
+  imported INTEGER NOT NULL,
   counts TEXT NOT NULL,
   created_at INTEGER NOT NULL,
   completed_at INTEGER,
@@ -185,6 +186,7 @@ CREATE TABLE findings (
   generic INTEGER NOT NULL,
   line INTEGER NOT NULL,
   text TEXT NOT NULL,
+  minor INTEGER NOT NULL,
   flipped_at INTEGER  -- when the job failed, once it has also passed
 ) STRICT;
 CREATE INDEX findings_by_job ON findings (job_id);
@@ -244,6 +246,7 @@ CREATE TABLE pulls (
   base_branch TEXT NOT NULL,
   updated_at INTEGER NOT NULL,
   head_since INTEGER NOT NULL,
+  seen_at INTEGER NOT NULL,
   approved_sha TEXT NOT NULL,
   hold TEXT NOT NULL,
   comment_id INTEGER NOT NULL,

@@ -50,11 +50,12 @@ class WithGitHub : public HookedSite {
     return sha;
   }
 
-  void Say(const std::string& text, const std::string& login = "dev") const {
-    Deliver("issue_comment", {{"action", "created"},
-                              {"issue", {{"number", 1}, {"pull_request", Json::object()}}},
-                              {"comment", Control("/comment", {{"number", 1}, {"login", login}, {"body", text}})}});
+  Json Write(const std::string& text) const {
+    return {{"action", "created"},
+            {"issue", {{"number", 1}, {"pull_request", Json::object()}}},
+            {"comment", Control("/comment", {{"number", 1}, {"login", "dev"}, {"body", text}})}};
   }
+  void Say(const std::string& text) const { Deliver("issue_comment", Write(text)); }
 
   // How many of Weft's comments have that text, once any does.
   int64_t Said(const std::string& text) const {
@@ -170,6 +171,15 @@ TEST_F(WithGitHub, CommentsCancelAndRerun) {
   Said("You may merge");
   Say("@weft merge -f");
   Said("needs a reason");
+
+  const Json withdrawn = Write("@weft merge");
+  Say("@weft cancel");
+  Deliver("issue_comment", withdrawn);
+  Said("That merge was cancelled before");
+  const Json overtaken = Write("@weft merge");
+  Shell(checkout, "git branch -f topic $(git commit-tree topic^{tree} -p topic -m unseen)");
+  Deliver("issue_comment", overtaken);
+  Said("#1 may have changed since that comment");
 }
 
 }  // namespace

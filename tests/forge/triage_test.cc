@@ -133,6 +133,8 @@ TEST_F(Triaging, JUnitFilesAndTheBasesRulesGiveSignatures) {
   Run("junit", {{"a.sh", junit("fresh")}});
   EXPECT_EQ(Verdict("own-rule"), "blocked, test (b)=new, test (a)=broken_trunk");
   EXPECT_EQ(Triage("junit")["failures"][0]["signature"], "FAILED C.fresh");
+  Shell(checkout, "git checkout -q own-rule");
+  EXPECT_EQ(Triage("own-rule")["base"], "main");
   Change("main", {{".github/weft.yml", "signatures: ['BAD (\\d+)']"}});
   EXPECT_EQ(Verdict("own-rule"), "mergeable, test (a)=broken_trunk, test (b)=broken_trunk");
 }

@@ -140,6 +140,37 @@ TEST_F(Triggering, APullRequestRunsItsMergeAndAForksWaitsForApproval) {
   EXPECT_EQ(Gate("topic"), 1);
 }
 
+TEST_F(Triggering, NeitherALabelNorASkipTurnsTheGateGreen) {
+  Follow({{kFolder + "ci.yml",
+           "on: {pull_request: {types: [opened, synchronize, labeled]}}\n"
+           "jobs: {j: {runs-on: self-hosted, if: github.event.action != 'labeled', steps: [{run: 'false'}]}}"},
+          {kFolder + "greet.yml", On("pull_request_target")}},
+         {"--webhook-secret-file", secret_file});
+  const std::string sha = OnTopic({{"a", ""}});
+  Deliver("pull_request", Pull("opened", sha, "o/r"));
+  Deliver("pull_request", Pull("labeled", sha, "o/r"));
+  EXPECT_THAT(Runs(3), ::testing::EndsWith("ci.yml pull_request success"));
+  EXPECT_EQ(Gate("topic"), 1);
+  const std::string skipped = Shell(
+      checkout, "git branch -f topic $(git commit-tree topic^{tree} -p topic -m '[skip ci]'); git rev-parse topic");
+  Deliver("pull_request", Pull("synchronize", skipped, "o/r"));
+  Runs(4);
+  EXPECT_TRUE(Eventually(
+      [&] { return Get("/repos/o/r/commits/topic/triage").value("summary", "").starts_with("No workflow has run"); }));
+}
+
+TEST_F(Triggering, AForksLaterPushIsNotWhatATargetRunChecksOut) {
+  Follow({{kFolder + "ci.yml",
+           "on: pull_request_target\njobs: {j: {runs-on: self-hosted, steps: [{uses: actions/checkout@v4, "
+           "with: {ref: refs/pull/7/head}}, {run: 'test -e read && test ! -e unread'}]}}"}},
+         {"--webhook-secret-file", secret_file});
+  const std::string read = OnTopic({{"read", ""}});
+  Shell(checkout, "git update-ref refs/pull/7/head " + OnTopic({{"unread", ""}}));
+  Deliver("pull_request", Pull("opened", read, "stranger/r"));
+  ASSERT_TRUE(Eventually([&] { return Cli({"approve", "7", read, "--repo", "o/r"}).status == 0; }));
+  EXPECT_EQ(Runs(1), "ci.yml pull_request_target success");
+}
+
 TEST_F(Triggering, DispatchesSchedulesAndRunsThatFollowRuns) {
   Follow({{kFolder + "hand.yml",
            On("{workflow_dispatch: {inputs: {n: {type: number}}}}", "echo n is ${{ inputs.n }}", "name: Hand")},

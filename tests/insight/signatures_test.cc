@@ -18,11 +18,13 @@ std::vector<model::Finding> Scan(const std::string& log, const std::vector<std::
   return scanner.Finish("test");
 }
 
-// Generic ones are in brackets.
+// Generic ones are in brackets, and minor ones have a plus.
 std::string Signatures(const std::string& log, const std::vector<std::string>& own = {}) {
   std::vector<std::string> all;
   for (const model::Finding& finding : Scan(log, own))
-    all.push_back(finding.generic ? "(" + finding.signature + ")" : finding.signature);
+    all.push_back(finding.minor     ? "+" + finding.signature
+                  : finding.generic ? "(" + finding.signature + ")"
+                                    : finding.signature);
   return fmt::format("{}", fmt::join(all, " | "));
 }
 
@@ -57,13 +59,23 @@ TEST(Signatures, NameTheTestOrErrorAndNothingThatVaries) {
        "AddressSanitizer: heap-buffer-overflow in Pack(int)"},
       {"SUMMARY: ThreadSanitizer: data race /w/a.cc:9 in Count", "ThreadSanitizer: data race in Count"},
       {"SUMMARY: AddressSanitizer: 24 byte(s) leaked in 1 allocation(s).", "(AddressSanitizer reported a fault)"},
-      {"/w/a.cc:5:9: runtime error: signed integer overflow: 7 + 9", "a.cc:5: runtime error: signed integer overflow"},
+      {"/w/a.cc:5:9: runtime error: signed integer overflow: 7 + 9", "a.cc: runtime error: signed integer overflow"},
       {"torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB", "CUDA out of memory"},
       {"[rank1]: RuntimeError: CUDA error: an illegal memory access was encountered",
        "CUDA error: an illegal memory access was encountered"},
       {"c++: fatal error: Killed signal terminated program cc1plus", "Out of memory: cc1plus was killed"},
       {"terminate called after throwing an instance of 'std::bad_alloc'", "Out of memory"},
       {"FileNotFoundError: no '/tmp/x81/in.txt' at 0x7f00aa12", "FileNotFoundError: no 'in.txt' at 0x?"},
+      {"FAILED my dir/t.py::t[[1] - [2]] - no", "FAILED my dir/t.py::t[[1] - [2]]"},
+      {"FAIL: test_a (m.C.test_a) (i=1)", "FAIL: test_a (m.C.test_a) (i=1)"},
+      {"=== FAILURES ===\n____ C.test_a ____\n=== 1 failed, 2 passed in 0.11s ===", "FAILED C.test_a"},
+      {"____ test_a ____\nFAILED a.py::test_a\n1 failed in 0.11s", "FAILED a.py::test_a"},
+      {"test src/lib.rs - f (line 4) ... FAILED\nt::b --- FAILED", "FAILED src/lib.rs - f | FAILED t::b"},
+      {"error[E0308]: types\n --> a.rs:1:1\nwarning: w\n --> b.rs:1:1",
+       "error[E0308]: types | +a.rs: error[E0308]: types"},
+      {"a/u.h:1:1: error: e\na/u.h:1:1: error: e\nb/u.h:1:1: error: e", "u.h: error: e | +u.h: error: e (at 2 places)"},
+      {"FAILED: b.h \nmake: *** No rule to make target 'g.o', needed by 't'.",
+       "No rule to make target 'g.o' | +ninja: b.h"},
       {"JUnit: FAILED suite.one two\tboom", "FAILED suite.one two"},
   };
   for (const auto& [log, signatures] : cases) EXPECT_EQ(Signatures(log), signatures) << log;
@@ -74,7 +86,7 @@ TEST(Signatures, WhatNamesNothingIsGeneric) {
        {"", "make: *** [all] Error 2", "FAILED: obj/a.o\nninja: build stopped", "##[error]tests failed",
         "g++ -Werror=format a.cc", "FAILED (failures=2)", "+ echo 'FAILED a.py::x'",
         "##[group]Run echo\necho '[  FAILED  ] A.B'\nshell: bash\n##[endgroup]"}) {
-    EXPECT_EQ(Signatures(log), "(The step 'test' failed)") << log;
+    EXPECT_THAT(Signatures(log), ::testing::StartsWith("(The step 'test' failed)")) << log;
   }
   const model::Finding last = Scan("one\nno disk\n\n##[error]Process completed with exit code 1.").at(0);
   EXPECT_EQ(std::pair(last.line, last.text), std::pair(int64_t{1}, std::string("no disk")));
@@ -85,6 +97,11 @@ TEST(Signatures, NoneHidesAnother) {
                        "====\nFAILED a.py::x\n##[endgroup]\n"
                        "KeyError: 'after'\nrun.sh: line 3: 77 Segmentation fault ./t"),
             "FAILED a.py::x | KeyError: 'after' | (A process crashed or was killed)");
+  EXPECT_EQ(Signatures("[==========] Running 2 tests\n[  FAILED  ] S.A\n[ RUN      ] S.B\n##[error]Process completed "
+                       "with exit code 124."),
+            "[  FAILED  ] S.A | (Its tests did not run to their end) | +exit code 124");
+  EXPECT_EQ(Signatures("FAILED a.py::x\nAssertionError\nmake: *** [Makefile:5: t] Aborted"),
+            "FAILED a.py::x | (A process crashed or was killed) | +AssertionError");
   std::string many;
   for (int i = 0; i < 3000; ++i) many += fmt::format("FAILED a.py::t{}\n", i);
   EXPECT_TRUE(Scan(many).back().generic);
@@ -106,7 +123,7 @@ TEST(Signatures, AreTheSameHoweverTheLogIsCutAndColoured) {
       const bool fails = line == 30 || dice.Below(10) == 0;
       if (fails) expected.push_back(line);
       piece += fails                ? fmt::format("\x1b[1;31mFAILED\x1b[m a.py::t{}\n", line)
-               : dice.Below(2) == 0 ? "error: \xff\x1b\n"
+               : dice.Below(2) == 0 ? "an error: \xff\x1b\n"
                                     : "\x1b[\n";
       if (line == 59 || dice.Below(7) == 0) scanner.Read(std::exchange(piece, ""), std::exchange(first, line + 1));
     }

@@ -25,6 +25,7 @@ struct Grant {
   bool ad_hoc = false;
   Borrower borrower;
   bool vouched = false;  ///< Its code is the repository's own, or an admin submitted it.
+  expr::Value fork;      ///< Of a fork's pull request: its `head`, as it was approved.
 };
 
 /// What a job's GITHUB_TOKEN may do. It travels sealed, so the job cannot change it.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -40,8 +41,12 @@ class StepScanner {
 
   const SignatureRules::Impl& rules_;
   std::vector<model::Finding> findings_;
-  std::unordered_set<std::string> seen_;
+  std::vector<model::Finding> headings_;
+  std::unordered_map<std::string, std::unordered_set<size_t>> seen_;  // each signature's places
   model::Finding last_words_;
+  model::Finding last_error_{.line = -2};
+  int64_t named_by_pytest_ = 0;
+  int unfinished_tests_ = 0;
   bool in_test_report_ = false;
 };
 

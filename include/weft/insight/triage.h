@@ -33,7 +33,8 @@ struct Failure {
   std::string identity;
   FailureClass kind = FailureClass::kNew;
   bool blocks = true;
-  std::optional<std::string> signature;  ///< The first that is not excused, or else the first. Never a generic one.
+  std::optional<std::string>
+      signature;  ///< The first that is not excused, or else the first. Never a generic or minor one.
   std::vector<model::Finding> findings;  ///< Those that are not excused come first.
   std::vector<Evidence> evidence;
 };
@@ -90,6 +91,9 @@ struct RunResults {
   model::Run run;
   std::vector<model::Result> jobs;
 };
+
+/// Unlike a run of the default branch's code that is only recorded under it.
+inline bool RunsTheCommit(const model::Run& run) { return run.event != "pull_request_target"; }
 
 /// Completes `known`, which has the commits, the incidents and any obstacles that the runs do not show.
 Triage Classify(Triage known, const std::vector<RunResults>& runs, const workflow::GatePolicy& policy,

@@ -59,7 +59,9 @@ class Judge {
   std::string TrunkOf(const store::Pull& pull);
   workflow::GatePolicy PolicyOf(const std::string& repo, const std::string& branch);
 
-  /// The runs of a commit that count: the latest of each workflow and event.
+  /// The runs of a commit that count: the latest of each workflow and event, and earlier ones for the jobs that it
+  /// skipped.
+  std::vector<insight::RunResults> ResultsOf(const std::string& repo, const std::string& sha);
   std::vector<model::Run> RunsOf(const std::string& repo, const std::string& sha);
 
   /// `job` is a job's id, a name, or a glob over WORKFLOW_FILE/JOB_ID; empty for all. Throws if none has a result.

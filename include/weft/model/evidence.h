@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "weft/model/identity.h"
 #include "weft/model/job.h"
 
 /// What a commit is judged by.
@@ -26,17 +27,15 @@ BOOST_DESCRIBE_STRUCT(Result, (), (id, name, key, path, identity, conclusion, re
 /// Whether it was cancelled by `fail-fast`, or skipped because a job before it failed or was cancelled.
 bool WasCutOff(const Result& job);
 
-/// An identity without its matrix values: the same for all legs of a job.
-std::string MatrixOf(std::string_view identity);
-
 /// One thing that went wrong in a job.
 struct Finding {
   std::string signature;  ///< The same on every commit where the same thing goes wrong.
   bool generic = false;   ///< It names no test or specific error, and so can excuse nothing.
   int64_t line = 0;       ///< Of the log, from 0.
   std::string text;       ///< That line.
+  bool minor = false;     ///< Such as an exit code: it has to be excused too, but is not enough to go by.
 };
-BOOST_DESCRIBE_STRUCT(Finding, (), (signature, generic, line, text))
+BOOST_DESCRIBE_STRUCT(Finding, (), (signature, generic, line, text, minor))
 
 /// What was read from a job that failed or timed out.
 struct Diagnosis {

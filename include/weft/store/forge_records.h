@@ -53,6 +53,7 @@ struct Pull {
   std::string base_branch;
   Time updated_at;  ///< These two are by the forge's clock.
   Time head_since;  ///< It has had this head and base since then, or longer.
+  Time seen_at;     ///< When Weft first saw those.
   std::string approved_sha;
   Hold hold = Hold::kNone;
   int64_t comment_id = 0;      ///< Of Weft's report.
@@ -60,7 +61,7 @@ struct Pull {
   std::string document;        ///< The forge's JSON. Lists leave it out.
 };
 BOOST_DESCRIBE_STRUCT(Pull, (),
-                      (repo, number, open, fork, head_sha, head_branch, base_branch, updated_at, head_since,
+                      (repo, number, open, fork, head_sha, head_branch, base_branch, updated_at, head_since, seen_at,
                        approved_sha, hold, comment_id, comment_digest, document))
 
 /// A pull request as it was when its merge was asked for.

@@ -79,7 +79,7 @@ class Writer : public Reader {
 
   /// These two do nothing for a repository without a forge. The second is for its open pull requests.
   void AskForReport(const std::string& repo, const std::string& sha, Urgency urgency = Urgency::kChanged);
-  void AskForAllReports(const std::string& repo);
+  void AskForAllReports(const std::string& repo, const std::optional<std::string>& into = std::nullopt);
 
   /// It is done, or has that much left. Nothing happens if it has been asked for again since.
   void SettleReport(const DueReport& report, std::optional<Urgency> left);
