@@ -54,7 +54,7 @@ int AddRepo(const RepoFlags& flags) {
     Out().Say(fmt::format("Results are reported to {}.", added.at("server_url").get<std::string>()));
   if (added.at("webhook") == true)
     Out().Say("Point the forge's webhook at " + added.at("webhook_url").get<std::string>());
-  if (added.at("problem") != "") Err().Say(added.at("problem").get<std::string>(), Colour::kYellow);
+  if (const std::string problem = added.at("problem"); !problem.empty()) Err().Say(problem, Colour::kYellow);
   return kFine;
 }
 

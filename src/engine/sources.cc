@@ -46,7 +46,7 @@ std::string ApprovedRef(const Grant& grant, const std::string& repo, const std::
   const bool of_pull = ref.starts_with("refs/pull/") || ref.starts_with("pull/");
   if (approved.empty() || !(of_pull || EqualsIgnoreCase(repo, grant.fork["repo"]["full_name"].text()))) return ref;
   if (!of_pull || !ref.ends_with("/merge")) return approved;
-  const std::string merged = git::Graph(mirror).Merge(grant.origin.sha, approved);
+  std::string merged = git::Graph(mirror).Merge(grant.origin.sha, approved);
   if (merged.empty()) throw Error(Error::kConflict, "{} has conflicts", ref);
   return merged;
 }

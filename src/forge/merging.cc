@@ -116,7 +116,7 @@ bool HasLanded(Project& project, const store::Merge& merge) {
 std::optional<std::string> Land(Project& project, store::Merge& merge, const std::string& method) {
   try {
     if (!IsStack(merge)) {
-      const auto refusal = project.api->MergePull(merge.number, merge.parts[0].sha, method);
+      auto refusal = project.api->MergePull(merge.number, merge.parts[0].sha, method);
       const std::shared_ptr<git::Mirror> mirror = project.Mirror();
       if (refusal &&
           git::Graph(*mirror).Merge(mirror->Resolve("refs/heads/" + merge.trunk).sha, merge.parts[0].sha).empty())

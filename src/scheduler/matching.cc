@@ -17,8 +17,8 @@ bool Precedes(const std::pair<Queue*, size_t>& one, const std::pair<Queue*, size
   const auto [b, b_kind] = other;
   if (a->priority != b->priority) return a->priority > b->priority;
   if (a->account != b->account) {
-    const auto order = ShareIn(a->account->shares, a_kind) <=> ShareIn(b->account->shares, b_kind);
-    if (std::is_neq(order)) return std::is_lt(order);
+    const Share a_share = ShareIn(a->account->shares, a_kind), b_share = ShareIn(b->account->shares, b_kind);
+    if (a_share != b_share) return a_share < b_share;
   }
   if (a->run == b->run) return a->turn < b->turn;
   return std::pair(ShareIn(a->run->shares, a_kind), a->run->record.id) <

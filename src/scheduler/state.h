@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -111,7 +112,8 @@ struct Share {
   int running = 0;
   uint64_t served = 0;
 
-  auto operator<=>(const Share& other) const = default;
+  bool operator==(const Share& other) const = default;
+  bool operator<(const Share& other) const { return std::tie(running, served) < std::tie(other.running, other.served); }
 };
 
 // A repository's or run's, by the number of a kind of runner: slots in one pool count for nothing in another.

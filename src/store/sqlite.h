@@ -75,7 +75,7 @@ class Statement {
 
   template <typename T>
   void ReadFields(T& record) {
-    ForEachField(record, [this](const char* /*name*/, auto& field) { Read(field); });
+    ForEachField(record, [this](const char* /*name*/, auto& field) { this->Read(field); });
   }
 
   // Moves to the next row; false if there is none.
