@@ -36,8 +36,11 @@ weft_module(simulation PUBLIC weft_scheduler weft_insight)
 weft_module(engine PUBLIC weft_scheduler weft_store weft_git weft_net weft_protocol PRIVATE PkgConfig::re2)
 weft_module(judge PUBLIC weft_engine weft_insight)
 weft_module(forge PUBLIC weft_judge PRIVATE PkgConfig::re2)
-weft_module(api PUBLIC weft_forge weft_simulation PRIVATE PkgConfig::re2)
+weft_module(history PUBLIC weft_judge weft_simulation PRIVATE Boost::json PkgConfig::re2)
+weft_module(api PUBLIC weft_forge weft_history PRIVATE weft_runner PkgConfig::re2)
 weft_module(cli PUBLIC weft_api weft_runner PRIVATE CLI11::CLI11)
+
+include(cmake/page.cmake)
 
 add_executable(weft src/main.cc)
 target_link_libraries(weft PRIVATE weft_cli)

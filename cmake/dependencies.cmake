@@ -1,5 +1,5 @@
 set(Boost_USE_STATIC_LIBS ON)  # Boost has no stable ABI, and a shared one would tie the binary to one release
-find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(Boost 1.81 REQUIRED COMPONENTS json url)
 find_library(CCTZ cctz REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(EXPAT REQUIRED)

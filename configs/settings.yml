@@ -12,6 +12,17 @@ server_url: https://github.com
 # OWNER/NAME below it. Every job can read whatever credentials in this URL can.
 actions_url: https://github.com
 
+# --- Who hears
+
+# Lets anyone who can reach the daemon read, without a token, all that the role `read` may: logs and artifacts too.
+public_read: false
+
+# Each `url` gets a POST for every run that ends, or for those that its lists of globs admit. With `secret_file`, which
+# may be relative to this file, it is signed as GitHub's are. Example:
+#   webhooks:
+#     - {url: https://chat.example.com/hook, secret_file: hook.secret, repos: team/*, branches: main, conclusions: failure}
+webhooks: []
+
 # --- Patience
 
 # After this much silence from a runner, its jobs count as lost and fail.

@@ -45,6 +45,14 @@ target_compile_definitions(weft_test_site PUBLIC WEFT_PROGRAM="$<TARGET_FILE:wef
 add_dependencies(weft_test_site weft)
 weft_tests(e2e weft_test_site)
 weft_tests(forge weft_test_site weft_forge)
+weft_tests(history weft_test_site)
+
+file(GLOB browser_tests CONFIGURE_DEPENDS browser/*.test.mjs)
+foreach(file ${browser_tests})
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME browser/${name} COMMAND ${NODE} --test ${file})
+  set_tests_properties(browser/${name} PROPERTIES TIMEOUT 300 PROCESSORS 3 ENVIRONMENT WEFT_PROGRAM=$<TARGET_FILE:weft>)
+endforeach()
 
 add_executable(scheduler_bench EXCLUDE_FROM_ALL bench/scheduler_bench.cc)
 target_link_libraries(scheduler_bench PRIVATE weft_simulation)

@@ -17,6 +17,11 @@ insight::RunWithJobs ReadRun(const Call& call, model::RunId id) {
   return {run, reader.Jobs(id, {}).items};
 }
 
+simulation::Recording RecordingOf(const Call& call, const model::Run& run, const std::vector<model::Runner>& runners) {
+  return run.imported ? history::RecordImportedRun(call.engine, run)
+                      : simulation::RecordRun(call.engine.Load(run.id), runners);
+}
+
 insight::Timing Measure(Call& call) {
   const auto [run, jobs] = ReadRun(call, call.Id());
   call.pending = !run.conclusion;
@@ -26,7 +31,7 @@ insight::Timing Measure(Call& call) {
   };
   if (call.pending || jobs.size() > kMostJobsToAdviseOn || std::ranges::none_of(jobs, is_later_leg)) return timing;
   try {
-    timing.advice = simulation::Advise(simulation::RecordRun(call.engine.Load(run.id)));
+    timing.advice = simulation::Advise(RecordingOf(call, run, {}));
   } catch (const Error&) {  // a run that can no longer be played still has its times
   }
   return timing;
@@ -40,11 +45,6 @@ net::Response GetTiming(Call& call) {
   if (format == "csv") return TextReply(insight::TimingCsv(timing), "text/csv");
   if (format == "markdown") return TextReply(insight::TimingMarkdown(timing), "text/markdown");
   throw Error(Error::kInvalid, "'format' must be json, text, csv or markdown, not '{}'", format);
-}
-
-net::Response ShowRun(Call& call) {
-  const model::Run run = call.Read().Run(call.Id());
-  return TextReply(run.counts.total() == 0 ? run.reason + "\n" : insight::TimingText(Measure(call), {}));
 }
 
 net::Response GetComparison(Call& call) {
@@ -61,13 +61,12 @@ net::Response GetSimulation(Call& call) {
           static_cast<int>(std::min<int64_t>(call.Integer(name, 1).value_or(0), INT32_MAX));
     }
   }
-  const scheduler::SavedRun saved = call.engine.Load(call.Id());
-  if (!saved.run.conclusion)
-    throw Error(Error::kConflict, "run {} has not ended, so its times are not known yet", saved.run.id);
-  const simulation::Recording recording = simulation::RecordRun(saved, call.engine.Runners());
-  if (recording.pools.empty()) throw Error(Error::kConflict, "no job of run {} ran, so it has no times", saved.run.id);
+  const model::Run run = call.Read().Run(call.Id());
+  if (!run.conclusion) throw Error(Error::kConflict, "run {} has not ended, so its times are not known yet", run.id);
+  const simulation::Recording recording = RecordingOf(call, run, call.engine.Runners());
+  if (recording.pools.empty()) throw Error(Error::kConflict, "no job of run {} ran, so it has no times", run.id);
   simulation::Report report = simulation::Compare(recording, what_if);
-  report.recorded_wall_ms = *saved.run.completed_at - saved.run.created_at;
+  report.recorded_wall_ms = *run.completed_at - run.created_at;
   return JsonReply(report);
 }
 
@@ -76,8 +75,7 @@ net::Response GetSimulation(Call& call) {
 Routes AnalysisRoutes() {
   return ForUsers({{"GET", "/api/v1/runs/*/timing", GetTiming, Route::kQuery, Route::kNoBody, Route::kRunEnd},
                    {"GET", "/api/v1/runs/*/timing/vs/*", GetComparison},
-                   {"GET", "/api/v1/runs/*/simulation", GetSimulation},
-                   {"GET", "/runs/*", ShowRun}});
+                   {"GET", "/api/v1/runs/*/simulation", GetSimulation}});
 }
 
 }  // namespace weft::api

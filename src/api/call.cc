@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
 #include "weft/base/text.h"
@@ -28,7 +29,7 @@ std::string PageLinks(const Call& call, int64_t total) {
   const auto add = [&](const char* relation, int64_t number) {
     query.back().second = std::to_string(number);
     links.push_back(
-        fmt::format("<{}{}>; rel=\"{}\"", call.base_url, net::WithQuery(call.request.path, query), relation));
+        fmt::format("<{}{}>; rel=\"{}\"", call.Origin(), net::WithQuery(call.request.path, query), relation));
   };
   if (page < last) add("next", page + 1);
   if (page > 1) add("prev", std::min(page - 1, last));
@@ -46,6 +47,40 @@ int64_t Call::Id(size_t capture) const {
 
 std::string Call::Repo() const { return engine.sources().RegisteredName(captures.at(0) + "/" + captures.at(1)); }
 
+std::string Call::RepoWithHistory() const {
+  std::string name = captures.at(0) + "/" + captures.at(1);
+  const store::Reader reader = Read();
+  return reader.FindRepository(name) || reader.WorkflowsWithRuns(name).empty() ? Repo() : name;
+}
+
+std::string Call::WantedRepo() const {
+  std::string repo = Text("repo").empty() ? caller->repo : Text("repo");
+  CheckRepo(repo);
+  return repo;
+}
+
+model::Role Call::Role() const {
+  if (pass.kind == Pass::kToken) return caller->role;
+  return std::min(caller->role, engine.options().standalone ? model::Role::kRead : model::Role::kSubmit);
+}
+
+store::Branch Call::BranchOf(const std::string& repo, const std::string& name) const {
+  const store::Reader reader = Read();
+  std::string trunk = reader.FindRepository(repo) ? engine.sources().Open(repo, {repo})->DefaultBranch() : "";
+  if (trunk.empty()) {
+    const std::vector<store::BranchHead> branches = reader.Branches(repo);
+    trunk = branches.empty() ? "main" : branches[0].name;
+  }
+  return {repo, name.empty() ? trunk : name, !name.empty() && name != trunk};
+}
+
+std::string Call::Origin() const {
+  static const RE2 kHost(R"([\w.:\[\]-]+)");
+  const std::string host(net::FindField(request.headers, "Host").value_or(""));
+  if (!engine.settings().public_url.empty() || !RE2::FullMatch(host, kHost)) return base_url;
+  return (secure ? "https://" : "http://") + host;
+}
+
 void Call::CheckRepo(const std::string& repo) const {
   if (!caller->Reaches(repo))
     throw Error(Error::kDenied, "the token '{}' holds for {} only", caller->name, caller->repo);
@@ -60,6 +95,12 @@ std::optional<int64_t> Call::Integer(std::string_view name, int64_t least) const
   const std::optional<int64_t> number = ParseInteger(text);
   if (text.empty() || (number && *number >= least)) return number;
   throw Error(Error::kInvalid, "'{}' must be a whole number of at least {}, not '{}'", name, least, text);
+}
+
+int Call::Within(std::string_view name, int usual, int most) const {
+  const int64_t number = Integer(name, 1).value_or(usual);
+  if (number > most) throw Error(Error::kInvalid, "'{}' may be {} at most", name, most);
+  return static_cast<int>(number);
 }
 
 bool Call::Flag(std::string_view name) const {
@@ -110,20 +151,21 @@ net::Response FileReply(const Path& file, std::string_view type, const std::stri
           .file = OpenFile(file, O_RDONLY)};
 }
 
-net::Response PageReply(const Call& call, const char* key, int64_t total, Json items) {
-  Json page = {{"total_count", total}};
+net::Response PageReply(const Call& call, const char* key, int64_t total, Json items, Json page) {
+  page["total_count"] = total;
   page[key] = std::move(items);
   net::Response response = JsonReply(page);
   response.headers.emplace_back("Link", PageLinks(call, total));
   return response;
 }
 
-net::Response ListReply(const Call& call, const char* key, const Json& all) {
+net::Response ListReply(const Call& call, const char* key, const Json& all, Json page) {
   const store::Window window = call.Window();
   const auto total = static_cast<int64_t>(all.size());
   return PageReply(
       call, key, total,
-      Json(all.begin() + std::min(window.offset, total), all.begin() + std::min(window.offset + window.limit, total)));
+      Json(all.begin() + std::min(window.offset, total), all.begin() + std::min(window.offset + window.limit, total)),
+      std::move(page));
 }
 
 net::Response RefusalReply() {

@@ -1,5 +1,6 @@
 #include "api/gate.h"
 
+#include "weft/base/crypto.h"
 #include "weft/base/text.h"
 
 namespace weft::api {
@@ -17,16 +18,33 @@ net::Response WithHeader(net::Response response, std::string name, std::string v
 
 }  // namespace
 
-engine::CallerPtr Gate::Authenticate(const net::Request& request) const {
+std::pair<engine::CallerPtr, Pass> Gate::Authenticate(const net::Request& request) {
   if (const auto header = net::FindField(request.headers, "Authorization")) {
     const size_t space = header->find(' ');
     const std::string_view scheme = header->substr(0, space);
-    const bool known = EqualsIgnoreCase(scheme, "Bearer") || EqualsIgnoreCase(scheme, "token");
-    return known && space != std::string_view::npos ? engine_.tokens().Identify(Trim(header->substr(space))) : nullptr;
+    if (space == std::string_view::npos || (!EqualsIgnoreCase(scheme, "Bearer") && !EqualsIgnoreCase(scheme, "token")))
+      return {};
+    std::string token(Trim(header->substr(space)));
+    if (request.method == "POST" && request.path == kSessionPath) token = sessions_.Redeem(token);
+    engine::CallerPtr caller = engine_.tokens().Identify(token);
+    return {std::move(caller), {Pass::kToken, std::move(token)}};
   }
   // URLs end up in logs, so only a token that dies with its job may stand in one.
-  const engine::CallerPtr caller = engine_.tokens().Identify(net::FindField(request.query, "sig").value_or(""));
-  return caller && caller->role == Role::kJob ? caller : nullptr;
+  if (const auto token = net::FindField(request.query, "sig")) {
+    const engine::CallerPtr caller = engine_.tokens().Identify(*token);
+    return {caller && caller->role == Role::kJob ? caller : nullptr, {}};
+  }
+  if (engine::CallerPtr caller = engine_.tokens().Identify(sessions_.TokenInCookie(request)))
+    return {caller, {Pass::kCookie}};
+  const std::vector<std::string>& path = request.segments;
+  const bool has_badge_key =
+      path.size() == 4 && path[0] == "badges" &&
+      SameSecret(net::FindField(request.query, "key").value_or(""), engine_.keys().BadgeKey(path[1] + "/" + path[2]));
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  if (!reads || (!engine_.settings().public_read && !has_badge_key)) return {};
+  const auto visitor = std::make_shared<engine::Caller>();
+  visitor->name = "visitor";
+  return {visitor, {Pass::kNone}};
 }
 
 net::Response Gate::TurnAway(const net::Request& request) {
@@ -63,6 +81,18 @@ void CheckRole(const engine::Caller& caller, Role needed) {
       needed == Role::kJob ? "a running job's own token" : fmt::format("one with the role '{}'", NameOf(needed)));
 }
 
+void CheckPass(const Route& route, const Call& call) {
+  if (call.pass.kind == Pass::kToken) return;
+  if (route.role > call.Role()) {
+    throw Error(Error::kDenied, "{}",
+                call.engine.options().standalone ? "these results can only be read"
+                                                 : "a browser may not do this: use the command line");
+  }
+  // Another site can make a browser send its cookie, but no header of its own choosing.
+  if (route.method != "GET" && !net::FindField(call.request.headers, "Weft-Page"))
+    throw Error(Error::kDenied, "under a cookie, this takes the header `Weft-Page: 1`");
+}
+
 void CheckReach(const Route& route, const Call& call) {
   const engine::Caller& caller = *call.caller;
   if (caller.claim.reproducing_until && route.method != "GET" && !route.only_reads) {
@@ -74,10 +104,11 @@ void CheckReach(const Route& route, const Call& call) {
     if (caller.Reaches(call.Read().Run(run).repo.value_or(""))) return;
     throw Error(Error::kNotFound, "there is no {} {}", noun, call.Id());
   };
-  if (below("/api/v1/runs/*") || below("/runs/*")) return check_run("run", call.Id());
+  if (below("/api/v1/runs/*")) return check_run("run", call.Id());
   if (below("/api/v1/jobs/*")) return check_run("job", call.Read().Job(call.Id()).run_id);
   if (below("/api/v1/artifacts/*")) return check_run("artifact", call.Read().Artifact(call.Id()).artifact.run_id);
-  call.CheckRepo(below("/api/v1/repos/*/*") ? call.captures.at(0) + "/" + call.captures.at(1) : "");
+  const bool names_repo = below("/api/v1/repos/*/*") || below("/api/v3/repos/*/*") || below("/badges/*/*");
+  call.CheckRepo(names_repo ? call.captures.at(0) + "/" + call.captures.at(1) : "");
 }
 
 }  // namespace weft::api

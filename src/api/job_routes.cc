@@ -39,44 +39,13 @@ net::Response GetJob(Call& call) {
   return JsonReply(JobDocuments(call, std::move(job))[0]);
 }
 
-struct LineRange {
-  int64_t from = 0;
-  int64_t to = 0;
-};
-
-LineRange WantedLines(const Call& call, const model::Job& job) {
-  LineRange range{0, job.log_lines};
-  if (const auto number = call.Integer("step", 1)) {
-    const auto step = std::ranges::find(job.steps, *number, &model::Step::number);
-    if (step == job.steps.end()) throw Error(Error::kNotFound, "job {} has no step {}", job.id, *number);
-    range = {step->first_line, std::min(step->end_line, job.log_lines)};
+net::Response ListAttempts(Call& call) {
+  std::vector<model::Job> attempts;
+  {
+    const store::Reader reader = call.Read();
+    for (const model::JobId id : reader.AttemptsAtLeg(reader.Job(call.Id()).id)) attempts.push_back(reader.Job(id));
   }
-  range.from =
-      std::max({range.from, call.Integer("from").value_or(0), range.to - call.Integer("tail").value_or(range.to)});
-  range.from = std::min(range.from, range.to);
-  return range;
-}
-
-net::Response GetLog(Call& call) {
-  const model::Job job = call.Read().Job(call.Id());
-  if (job.log_lines > 0 && !call.Read().HasWholeLog(job.id)) {
-    return MessageReply(410, fmt::format("the log of job {} has expired ('log_days', 'logs_gb')", job.id));
-  }
-  const LineRange range = WantedLines(call, job);
-  const bool timestamps = call.Flag("timestamps");
-  call.pending = range.from == range.to && job.status != model::Status::kCompleted;
-  net::Response response = TextReply("");
-  response.headers.insert(response.headers.end(),
-                          {{"ETag", fmt::format("\"{}-{}-{}\"", job.id, range.to, NameOf(job.status))},
-                           {"Weft-Next-Line", std::to_string(range.to)},
-                           {"Weft-Job-Status", std::string(NameOf(job.status))}});
-  // A chunk at a time, each in a transaction of its own: a slow client holds neither memory nor the database.
-  response.pieces = [&store = call.engine.store(), id = job.id, rest = range, timestamps]() mutable {
-    if (rest.from >= rest.to) return std::string();
-    const model::LogChunk chunk = store.Read().LogChunkAt(id, rest.from).value();
-    return chunk.Text(std::exchange(rest.from, chunk.first_line + chunk.lines), rest.to, timestamps);
-  };
-  return response;
+  return ListReply(call, "jobs", JobDocuments(call, std::move(attempts)));
 }
 
 store::Notes NotesOfJob(const Call& call) {
@@ -105,7 +74,10 @@ Routes JobRoutes() {
       {"GET", "/api/v1/runs/*/jobs", ListJobsOfRun, Route::kQuery, Route::kNoBody, Route::kRun},
       {"GET", "/api/v1/repos/*/*/commits/*/jobs", ListJobsOfCommit},
       {"GET", "/api/v1/jobs/*", GetJob, Route::kQuery, Route::kNoBody, Route::kJob},
-      {"GET", "/api/v1/jobs/*/log", GetLog, Route::kQuery, Route::kNoBody, Route::kJob},
+      {"GET", "/api/v1/jobs/*/attempts", ListAttempts},
+      {"GET", "/api/v1/jobs/*/findings",
+       [](Call& call) { return ListReply(call, "findings", call.judge.FindingsOf(call.Id())); }},
+      {"GET", "/api/v1/jobs/*/tests", [](Call& call) { return JsonReply(NotesOfJob(call).tests); }},
       {"POST", "/api/v1/jobs/*/reproduction", Reproduce, Route::kQuery, Route::kText},
       {"GET", "/api/v1/jobs/*/annotations",
        [](Call& call) { return ListReply(call, "annotations", NotesOfJob(call).annotations); }},

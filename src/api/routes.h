@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "api/call.h"
+#include "weft/history/import.h"
 
 namespace weft::api {
 
@@ -18,8 +20,8 @@ struct Route {
   };
   enum Body { kNoBody, kText, kWorkflow, kFile };
 
-  // What a request with `wait` waits on: the run or the job that the path's id names, or any verdict.
-  enum Subject { kNothing, kRunEnd, kRun, kJob, kVerdict };
+  // What a request with `wait` waits on: the run or the job that the path's id names, any verdict, or anything at all.
+  enum Subject { kNothing, kRunEnd, kRun, kJob, kVerdict, kAnything };
 
   std::string method;
   std::string pattern;  // a path, with * for each part that is captured
@@ -67,17 +69,35 @@ class RunCache {
 };
 
 Json RunDocument(const Call& call, const model::Run& run);
+net::Response CurrentRun(const Call& call, model::RunId id, int status);
+net::Response ArtifactsReply(const Call& call, model::RunId run, const std::string& api_root);
+net::Response ArtifactReply(const Call& call, int64_t id);
+
+// The lines of a job's log that the query asks for.
+net::Response LogReply(Call& call, model::JobId id, bool timestamps);
 
 // With the reasons of those that wait.
 Json JobDocuments(const Call& call, std::vector<model::Job> jobs);
 
 Routes RunRoutes(RunCache& cache);
+Routes WorkflowRoutes();
 Routes JobRoutes();
+Routes LogRoutes();
+Routes HistoryRoutes(history::Importer& importer, const std::atomic<int64_t>& activity);
+Routes BenchmarkRoutes();
 Routes AnalysisRoutes();
 Routes RunnerRoutes();
 Routes RepositoryRoutes();
 Routes AccessRoutes();
 Routes VerdictRoutes();
+
+// For other programs: gh, Prometheus, and whatever shows a README.
+Routes GitHubRoutes();
+Route MetricsRoute();
+Route BadgeRoute();
+
+// Describes those of `tables` that are for users under /api/v1.
+Route OpenApiRoute(const std::vector<Routes>& tables);
 
 // For running jobs: Weft's own built-in actions, and the clients that GitHub's actions bundle.
 Routes StepRoutes();

@@ -2,77 +2,11 @@
 
 #include "api/routes.h"
 #include "weft/base/text.h"
-#include "weft/git/graph.h"
-#include "weft/matrix/plan.h"
 
 namespace weft::api {
 namespace {
 
 constexpr size_t kMostCachedRuns = 4096;
-constexpr size_t kLongestIdempotencyKey = 255;
-
-net::Response CurrentRun(const Call& call, model::RunId id, int status) {
-  const model::Run run = call.Read().Run(id);
-  return JsonReply(RunDocument(call, run), status);
-}
-
-// The query's repository, or else the token's.
-std::string WantedRepo(const Call& call) {
-  std::string repo = call.Text("repo").empty() ? call.caller->repo : call.Text("repo");
-  call.CheckRepo(repo);
-  return repo;
-}
-
-net::Response SubmitAsCaller(Call& call, engine::Submission submission) {
-  const engine::Caller& caller = *call.caller;
-  const bool is_admin = caller.Has(model::Role::kAdmin);
-  const std::string_view key = net::FindField(call.request.headers, "Idempotency-Key").value_or("");
-  if (key.size() > kLongestIdempotencyKey) {
-    throw Error(Error::kInvalid, "an Idempotency-Key has at most {} characters", kLongestIdempotencyKey);
-  }
-  submission.actor = is_admin && !call.Text("actor").empty() ? call.Text("actor") : caller.name;
-  submission.idempotency_key = key.empty() ? "" : fmt::format("{} {} {}", caller.name, caller.repo, key);
-  submission.clearance = {.secrets = is_admin, .other_repositories = caller.repo.empty()};
-  const model::RunId id = call.engine.Submit(submission);
-  call.about = fmt::format("run {}", id);
-  net::Response response = CurrentRun(call, id, 201);
-  response.headers.emplace_back("Location", fmt::format("{}/api/v1/runs/{}", call.base_url, id));
-  return response;
-}
-
-net::Response SubmitRun(Call& call) {
-  call.AllowOnly({"repo", "ref", "sha", "path", "event", "actor", "input."});
-  engine::Submission submission{
-      .text = call.request.body, .repo = WantedRepo(call), .ref = call.Text("ref"), .sha = call.Text("sha")};
-  for (const auto& [name, value] : call.request.query) {
-    if (name == "path" && !value.empty()) submission.path = value;
-    if (name == "event" && !value.empty()) submission.event = value;
-    if (name.starts_with("input.")) submission.inputs.Set(name.substr(name.find('.') + 1), value);
-  }
-  return SubmitAsCaller(call, std::move(submission));
-}
-
-net::Response Dispatch(Call& call) {
-  const expr::Value wanted = call.request.body.empty() ? expr::Value() : expr::FromJson(call.Body<Json>());
-  engine::Submission submission{.path = call.captures.at(2),
-                                .repo = call.Repo(),
-                                .ref = wanted["ref"].text(),
-                                .event = "workflow_dispatch",
-                                .inputs = wanted["inputs"].members()};
-  const std::shared_ptr<git::Mirror> mirror = call.engine.sources().Open(submission.repo, {submission.repo});
-  submission.snapshot = mirror->Resolve(submission.ref);
-  const std::string& sha = submission.snapshot->sha;
-  const std::vector<std::string> names = git::Graph(*mirror).NamesIn(sha, ".github/workflows");
-  if (std::ranges::find(names, submission.path) == names.end())
-    throw Error(Error::kNotFound, "commit {:.12} has no workflow '{}'{}", sha, submission.path,
-                DidYouMean(submission.path, names));
-  submission.text =
-      mirror->ReadFile(sha, ".github/workflows/" + submission.path, CurrentLimits().file_bytes).value_or("");
-  if (std::ranges::count(matrix::LoadWorkflow(submission.path, submission.text)->events, submission.event) == 0)
-    throw Error(Error::kInvalid, "{} has no 'workflow_dispatch' under 'on'; `weft submit` runs any workflow",
-                submission.path);
-  return SubmitAsCaller(call, std::move(submission));
-}
 
 void CheckStatusFilter(const std::string& status) {
   std::vector<std::string> known;
@@ -84,9 +18,9 @@ void CheckStatusFilter(const std::string& status) {
 
 net::Response ListRuns(Call& call) {
   CheckStatusFilter(call.Text("status"));
-  const auto page = call.Read().Runs(
-      {WantedRepo(call), ToLower(call.Text("head_sha")), call.Text("branch"), call.Text("event"), call.Text("status")},
-      call.Window());
+  const auto page = call.Read().Runs({call.WantedRepo(), ToLower(call.Text("head_sha")), call.Text("branch"),
+                                      call.Text("event"), call.Text("status"), call.Text("path"), call.Text("actor")},
+                                     call.Window());
   // A mistyped name is not the same as a repository without runs.
   if (page.total == 0 && !call.Text("repo").empty() && call.Read().Runs({call.Text("repo")}, {.limit = 0}).total == 0) {
     call.engine.sources().RegisteredName(call.Text("repo"));
@@ -141,22 +75,6 @@ net::Response RerunJob(Call& call) {
   return CurrentRun(call, run, 202);
 }
 
-net::Response ListArtifacts(Call& call) {
-  const store::Reader reader = call.Read();
-  Json artifacts = Json::array();
-  for (const store::StoredArtifact& stored : reader.Artifacts(reader.Run(call.Id()).id)) {
-    artifacts.push_back(stored.artifact);
-    artifacts.back()["archive_download_url"] =
-        fmt::format("{}/api/v1/artifacts/{}/zip", call.base_url, stored.artifact.id);
-  }
-  return ListReply(call, "artifacts", artifacts);
-}
-
-net::Response DownloadArtifact(Call& call) {
-  const store::StoredArtifact stored = call.Read().Artifact(call.Id());
-  return FileReply(call.engine.store().PathOf(stored.file), "application/zip", stored.artifact.name + ".zip");
-}
-
 }  // namespace
 
 Json RunDocument(const Call& call, const model::Run& run) {
@@ -164,6 +82,28 @@ Json RunDocument(const Call& call, const model::Run& run) {
   document["estimated_completed_at"] = call.engine.ExpectedEnd(run);
   document["html_url"] = fmt::format("{}/runs/{}", call.base_url, run.id);
   return document;
+}
+
+net::Response CurrentRun(const Call& call, model::RunId id, int status) {
+  const model::Run run = call.Read().Run(id);
+  return JsonReply(RunDocument(call, run), status);
+}
+
+net::Response ArtifactsReply(const Call& call, model::RunId run, const std::string& api_root) {
+  const store::Reader reader = call.Read();
+  Json artifacts = Json::array();
+  for (const store::StoredArtifact& stored : reader.Artifacts(reader.Run(run).id)) {
+    artifacts.push_back(stored.artifact);
+    artifacts.back()["expired"] = false;
+    artifacts.back()["archive_download_url"] =
+        fmt::format("{}{}/artifacts/{}/zip", call.Origin(), api_root, stored.artifact.id);
+  }
+  return ListReply(call, "artifacts", artifacts);
+}
+
+net::Response ArtifactReply(const Call& call, int64_t id) {
+  const store::StoredArtifact stored = call.Read().Artifact(id);
+  return FileReply(call.engine.store().PathOf(stored.file), "application/zip", stored.artifact.name + ".zip");
 }
 
 net::Response RunCache::Get(Call& call) {
@@ -188,16 +128,14 @@ Routes RunRoutes(RunCache& cache) {
   return ForUsers({
       {"GET", "/api/v1/runs/*", [&cache](Call& call) { return cache.Get(call); }, Route::kLoop, Route::kNoBody,
        Route::kRunEnd},
-      KeepingToRepo({"POST", "/api/v1/runs", SubmitRun, Route::kRemote, Route::kWorkflow}),
-      {"POST", "/api/v1/repos/*/*/workflows/*/dispatches", Dispatch, Route::kRemote, Route::kText},
       KeepingToRepo({"GET", "/api/v1/runs", ListRuns}),
       {"GET", "/api/v1/runs/*/changes", ListChanges, Route::kQuery, Route::kNoBody, Route::kRun},
       {"POST", "/api/v1/runs/*/cancel", CancelRun, Route::kSlow, Route::kText},
       {"POST", "/api/v1/runs/*/rerun", RerunRun, Route::kSlow, Route::kText},
       {"POST", "/api/v1/jobs/*/cancel", CancelJob, Route::kSlow, Route::kText},
       {"POST", "/api/v1/jobs/*/rerun", RerunJob, Route::kSlow, Route::kText},
-      {"GET", "/api/v1/runs/*/artifacts", ListArtifacts},
-      {"GET", "/api/v1/artifacts/*/zip", DownloadArtifact},
+      {"GET", "/api/v1/runs/*/artifacts", [](Call& call) { return ArtifactsReply(call, call.Id(), "/api/v1"); }},
+      {"GET", "/api/v1/artifacts/*/zip", [](Call& call) { return ArtifactReply(call, call.Id()); }},
   });
 }
 

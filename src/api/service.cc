@@ -1,18 +1,23 @@
 #include "weft/api/service.h"
 
+#include <list>
+
 #include "api/deliveries.h"
 #include "api/gate.h"
 #include "api/long_polls.h"
+#include "api/page.h"
 #include "api/router.h"
 #include "weft/base/environment.h"
 #include "weft/base/text.h"
 #include "weft/base/workers.h"
+#include "weft/forge/notifier.h"
+#include "weft/history/summaries.h"
 #include "weft/protocol/messages.h"
 
 namespace weft::api {
 namespace {
 
-constexpr model::RunId kAnyVerdict = 0;  // what a long poll waits on, in place of a run
+constexpr model::RunId kAnyVerdict = 0, kAnyChange = -1;  // what a long poll waits on, in place of a run
 
 using ExchangePtr = std::shared_ptr<net::Exchange>;
 
@@ -20,7 +25,7 @@ using ExchangePtr = std::shared_ptr<net::Exchange>;
 struct Visit {
   Visit(ExchangePtr opened, const Route& found, const std::function<Call()>& make_call)
       : exchange(std::move(opened)), route(found), call(make_call()) {
-    if (route.method == "GET" || route.role == model::Role::kJob) return;
+    if (route.method == "GET" || route.only_reads || route.role == model::Role::kJob) return;
     net::Fields query = call.request.query;
     std::erase_if(query, [](const auto& field) { return field.second.empty() || field.first == "sig"; });
     audited = call.engine.audit().Begin(call.caller->name, call.request.peer,
@@ -32,6 +37,7 @@ struct Visit {
   }
 
   void Respond(net::Response response) {
+    if (call.pass.kind == Pass::kCookie) response.headers.emplace_back("Cache-Control", "private, no-cache");
     if (audited)
       call.engine.audit().End(*std::exchange(audited, std::nullopt),
                               Trim(fmt::format("{} {}", response.status, call.about)));
@@ -81,9 +87,9 @@ struct Service::Impl {
         engine(served),
         judge(served),
         forges(served, judge),
-        router({RunRoutes(run_cache), JobRoutes(), AnalysisRoutes(), RunnerRoutes(), RepositoryRoutes(), AccessRoutes(),
-                VerdictRoutes(), StepRoutes(), ToolkitRoutes()}),
+        importer(served),
         gate(served),
+        router(AllRoutes()),
         polls(events),
         server(Listen(listening)) {
     base_url = engine.settings().public_url;
@@ -95,15 +101,51 @@ struct Service::Impl {
     engine.OnChange([this](model::RunId run, bool completed) {
       run_cache.Forget(run);
       polls.Notify(run, completed);
+      NoteActivity();
       judge.Wake();
+      for (forge::Notifier& notifier : notifiers) notifier.Wake();
+      if (completed) engine.store().WriteSoon([run](store::Writer& writer) { history::Summarize(writer, run); });
     });
     if (engine.options().standalone) return;
-    const auto on_verdicts = [this] { loop.Post([this] { polls.Notify(kAnyVerdict, false); }); };
+    for (const engine::Webhook& hook : engine.settings().webhooks)
+      notifiers.emplace_back(engine.store(), hook, base_url);
+    const auto on_verdicts = [this] {
+      loop.Post([this] {
+        polls.Notify(kAnyVerdict, false);
+        NoteActivity();
+      });
+    };
+    importer.on_change = on_verdicts;
     forges.Start(base_url, on_verdicts);
     judge.Start([this, on_verdicts](const std::string& repo) {
       forges.Wake(repo);
       on_verdicts();
     });
+  }
+
+  std::vector<Routes> AllRoutes() {
+    std::vector<Routes> tables = {RunRoutes(run_cache),
+                                  WorkflowRoutes(),
+                                  JobRoutes(),
+                                  LogRoutes(),
+                                  AnalysisRoutes(),
+                                  RunnerRoutes(),
+                                  RepositoryRoutes(),
+                                  AccessRoutes(),
+                                  gate.sessions().OwnRoutes(),
+                                  VerdictRoutes(),
+                                  HistoryRoutes(importer, activity),
+                                  BenchmarkRoutes(),
+                                  StepRoutes(),
+                                  ToolkitRoutes(),
+                                  GitHubRoutes()};
+    tables.push_back(ForUsers({MetricsRoute(), BadgeRoute(), OpenApiRoute(tables)}));
+    return tables;
+  }
+
+  void NoteActivity() {
+    ++activity;
+    polls.Notify(kAnyChange, false);
   }
 
   std::unique_ptr<net::Server> Listen(const Listening& listening) {
@@ -119,18 +161,24 @@ struct Service::Impl {
     const net::Request& request = exchange->request();
     if (request.path == "/healthz") return exchange->Respond(JsonReply({{"status", "ok"}, {"version", Version()}}));
     if (IsDelivery(request)) return TakeDelivery(exchange, engine, forges, queries);
-    engine::CallerPtr caller = gate.Authenticate(request);
+    engine::CallerPtr caller;
+    Pass pass;
+    std::tie(caller, pass) = gate.Authenticate(request);
+    const bool guesses = !caller && net::FindField(request.headers, "Authorization");
+    if (auto page = guesses ? std::nullopt : ServePage(request, caller && caller->Has(model::Role::kRead)))
+      return exchange->Respond(std::move(*page));
     if (!caller) return exchange->Respond(gate.TurnAway(request));
     if (request.path == protocol::kConnectPath) return AdmitRunner(*exchange, caller);
     Router::Match match = router.Find(request);
     if (match.route == nullptr) return exchange->Respond(NoSuchRoute(request, match.other_methods));
     const auto visit = std::make_shared<Visit>(std::move(exchange), *match.route, [&] {
-      return Call{engine, judge, forges, base_url, request, std::move(caller)};
+      return Call{engine, judge, forges, base_url, request, std::move(caller), std::move(pass)};
     });
     visit->call.secure = secure;
     visit->call.captures = std::move(match.captures);
     try {
       CheckRole(*visit->call.caller, visit->route.role);
+      CheckPass(visit->route, visit->call);
       CheckReach(visit->route, visit->call);
       Receive(visit);
     } catch (const std::exception&) {
@@ -159,7 +207,8 @@ struct Service::Impl {
       return exchange.ReadBody({static_cast<int64_t>(settings.limits.file_bytes), "max_file_mb"}, serve);
     }
     if (visit->route.body == Route::kFile) {
-      visit->call.Grant();  // no gigabytes are taken from a job that has ended
+      if (visit->route.role == model::Role::kJob)
+        visit->call.Grant();  // no gigabytes are taken from a job that has ended
       engine.store().CheckHasRoom();
       const Path& file = visit->call.upload.emplace(engine.store().ScratchFolder()).path();
       return exchange.ReadBodyToFile(file, {settings.max_upload_bytes, "max_upload_gb"}, serve);
@@ -177,9 +226,10 @@ struct Service::Impl {
         loop.Post([visit, done, answered = Answer(*visit, !last)] { done(answered); });
       });
     };
-    const model::RunId run = subject == Route::kVerdict ? kAnyVerdict
-                             : subject == Route::kJob   ? call.Read().Job(call.Id()).run_id
-                                                        : call.Id();
+    const model::RunId run = subject == Route::kVerdict    ? kAnyVerdict
+                             : subject == Route::kAnything ? kAnyChange
+                             : subject == Route::kJob      ? call.Read().Job(call.Id()).run_id
+                                                           : call.Id();
     visit->exchange->OnAbandoned(polls.Start(run, only_its_end, patience, attempt));
   }
 
@@ -198,8 +248,11 @@ struct Service::Impl {
   forge::Forges forges;
   std::string base_url;
   RunCache run_cache;
-  const Router router;
+  history::Importer importer;
+  std::atomic<int64_t> activity = Now().time_since_epoch().count();  // so that it differs after a restart
+  std::list<forge::Notifier> notifiers;
   Gate gate;
+  const Router router;
   LongPolls polls;
   std::unique_ptr<net::Server> server;
   std::unique_ptr<net::Server> inner_server;

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "api/routes.h"
+#include "weft/history/benchmarks.h"
 #include "weft/protocol/job_routes.h"
 
 namespace weft::api {
@@ -66,6 +67,13 @@ net::Response ReadCache(Call& call) {
   return FileReply(call.engine.caches().FileOf(call.Grant(), call.Id()), "application/octet-stream", "cache");
 }
 
+net::Response AddBenchmarks(Call& call) {
+  std::string text = ReadFile(call.upload->path(), protocol::kLargestBenchmarkFile);
+  return JsonReply(
+      {{"results", history::RecordBenchmarks(call.engine.store(), call.Grant(), call.Text("file"), std::move(text))}},
+      201);
+}
+
 }  // namespace
 
 Routes StepRoutes() {
@@ -80,6 +88,7 @@ Routes StepRoutes() {
       OnlyReading({"POST", "/cache/lookup", LookUpCache, Route::kQuery, Route::kText}),
       {"POST", "/cache", AddCache, Route::kSlow, Route::kFile},
       {"GET", "/cache/*", ReadCache},
+      {"POST", "/benchmarks", AddBenchmarks, Route::kSlow, Route::kFile},
   };
   for (Route& route : routes) {
     route.pattern.insert(0, protocol::kJobRoutes);

@@ -15,11 +15,13 @@ std::string Remark(const std::string& text, const char* name) {
 }
 
 net::Response GetTriage(Call& call) {
-  call.AllowOnly({"base", "wait"});
+  call.AllowOnly({"base", "wait", "fetch"});
+  const bool fetches = call.pass.kind != Pass::kNone && (call.Text("fetch").empty() || call.Flag("fetch"));
   const std::string repo = call.Repo();
   std::string& sha = call.captures.at(2);
-  sha = call.judge.Resolve(repo, sha);  // a wait stays with the commit that it began on
-  const insight::Triage triage = call.judge.Assess(repo, sha, call.Text("base"), !call.pending);
+  sha = call.judge.Resolve(repo, sha, fetches);  // a wait stays with the commit that it began on
+  if (!fetches) call.judge.Resolve(repo, call.Text("base"), false);
+  const insight::Triage triage = call.judge.Assess(repo, sha, call.Text("base"), fetches && !call.pending);
   call.pending = triage.verdict == insight::Verdict::kPending;
   Json document = insight::TriageDocument(triage);
   const auto link = [&](Json& item) {
@@ -46,6 +48,7 @@ net::Response GetFlaky(Call& call) {
 
 net::Response GetCulprits(Call& call) {
   call.AllowOnly({"job", "branch", "per_page", "page"});
+  if (call.pass.kind == Pass::kNone) throw Error(Error::kDenied, "this asks the remote, and so takes a token");
   return ListReply(call, "culprits", call.judge.Culprits(call.Repo(), call.Text("branch"), call.Text("job")));
 }
 
@@ -99,6 +102,38 @@ net::Response RemoveMark(Call& call) {
   return {.status = 204};
 }
 
+Json PullDocument(const store::Pull& pull) {
+  const expr::Value told = pull.document.empty() ? expr::Value() : expr::FromJson(ParseJson(pull.document));
+  return {{"number", pull.number},
+          {"title", told["title"].text()},
+          {"author", told["user"]["login"].text()},
+          {"url", told["html_url"].text()},
+          {"open", pull.open},
+          {"fork", pull.fork},
+          {"head_sha", pull.head_sha},
+          {"head_branch", pull.head_branch},
+          {"base_branch", pull.base_branch},
+          {"hold", pull.hold}};
+}
+
+net::Response ListPulls(Call& call) {
+  const std::string repo = call.Repo();
+  const store::Reader reader = call.Read();
+  std::vector<store::Pull> open = reader.OpenPulls(repo);
+  std::ranges::sort(open, std::greater(), &store::Pull::number);
+  const store::Window window = call.Window();
+  Json pulls = Json::array();
+  for (int64_t i = window.offset; i < std::min(window.offset + window.limit, std::ssize(open)); ++i)
+    pulls.push_back(PullDocument(reader.FindPull(repo, open[i].number).value()));
+  return PageReply(call, "pulls", std::ssize(open), std::move(pulls));
+}
+
+net::Response GetPull(Call& call) {
+  const std::optional<store::Pull> pull = call.Read().FindPull(call.Repo(), call.Id(2));
+  if (!pull) throw Error(Error::kNotFound, "Weft has not seen a pull request {} of {}", call.Id(2), call.Repo());
+  return JsonReply(PullDocument(*pull));
+}
+
 net::Response ApproveFork(Call& call) {
   call.about = call.Body<Json>().value("sha", "");
   call.forges.Approve(call.Repo(), call.Id(2), call.about);
@@ -115,6 +150,8 @@ Routes VerdictRoutes() {
       {{"GET", "/commits/*/triage", GetTriage, Route::kRemote, Route::kNoBody, Route::kVerdict},
        {"GET", "/flaky", GetFlaky, Route::kSlow},
        {"GET", "/culprits", GetCulprits, Route::kRemote},
+       {"GET", "/pulls", ListPulls},
+       {"GET", "/pulls/*", GetPull},
        {"GET", "/incidents", list_incidents},
        {"GET", "/unstable", [](Call& call) { return ListReply(call, "marks", call.Read().Marks(call.Repo())); }}});
   routes.insert(routes.end(), {{"POST", "/incidents", OpenIncident, Route::kSlow, Route::kText},

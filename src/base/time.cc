@@ -46,6 +46,8 @@ std::string FormatTime(Time time) {
   return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(seconds.time_since_epoch().count()), (time - seconds).count());
 }
 
+std::string FormatMinute(Time time) { return FormatTime(time).substr(0, 16).replace(10, 1, " "); }
+
 Time ParseTime(std::string_view text) {
   std::chrono::system_clock::time_point time;
   if (!cctz::parse("%Y-%m-%dT%H:%M:%E*S%Ez", std::string(text), cctz::utc_time_zone(), &time))

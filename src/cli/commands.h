@@ -54,6 +54,9 @@ void AddAdminCommands(Commands& commands);
 void AddRunnersCommand(Commands& commands);
 void AddSimulateCommand(Commands& commands);
 void AddReproduceCommand(Commands& commands);
+void AddImportCommand(Commands& commands);
+void AddHistoryCommands(Commands& commands);
+void AddBenchCommands(Commands& commands);
 
 constexpr const char* kAboutGpus = "The devices to give to jobs (default: all that are found)";
 

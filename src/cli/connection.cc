@@ -113,9 +113,9 @@ std::string RepoTarget::Route(std::string_view below) const {
   return fmt::format("/repos/{}/{}/{}", net::EncodeComponent(parts[0]), net::EncodeComponent(parts[1]), below);
 }
 
-void AddRepoFlags(CLI::App& command, RepoTarget& flags) {
+void AddRepoFlags(CLI::App& command, RepoTarget& flags, bool reads_only) {
   command.add_option("--repo", flags.repo, "A registered repository")->type_name("OWNER/NAME")->required();
-  AddTargetFlags(command, flags.target, false);
+  AddTargetFlags(command, flags.target, reads_only);
 }
 
 }  // namespace weft::cli

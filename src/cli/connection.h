@@ -40,7 +40,7 @@ struct RepoTarget {
 
   std::string Route(std::string_view below) const;
 };
-void AddRepoFlags(CLI::App& command, RepoTarget& flags);
+void AddRepoFlags(CLI::App& command, RepoTarget& flags, bool reads_only = false);
 
 // A client of the API. Refusals throw: InvalidFile for a bad workflow, and otherwise an Error that says what to do.
 class Connection {

@@ -51,9 +51,10 @@ int ParseAndRun(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("weft {}", Version()));
   app.require_subcommand(0, 1);
   Commands commands(app);
-  for (const auto add : {AddFileCommands, AddRunCommand, AddServiceCommands, AddRepositoryCommands, AddControlCommands,
-                         AddResultCommands, AddSimulateCommand, AddReproduceCommand, AddVerdictCommands,
-                         AddMaintainerCommands, AddRunnersCommand, AddAdminCommands}) {
+  for (const auto add :
+       {AddFileCommands, AddRunCommand, AddServiceCommands, AddRepositoryCommands, AddControlCommands,
+        AddResultCommands, AddHistoryCommands, AddImportCommand, AddBenchCommands, AddSimulateCommand,
+        AddReproduceCommand, AddVerdictCommands, AddMaintainerCommands, AddRunnersCommand, AddAdminCommands}) {
     add(commands);
   }
   try {

@@ -46,8 +46,7 @@ void PrintRuns(const Json& runs) {
   for (const Json& document : runs) {
     const model::Run run = document;
     table.Add({std::to_string(run.id), StateCell(run.status, run.conclusion), run.name, run.repo.value_or(""),
-               run.head_branch.value_or(""), run.head_sha.value_or("").substr(0, 8),
-               ReplaceAll(FormatTime(run.created_at).substr(0, 16), "T", " "),
+               run.head_branch.value_or(""), run.head_sha.value_or("").substr(0, 8), FormatMinute(run.created_at),
                Elapsed(run.created_at, run.completed_at), TimeLeft(document), DescribeCounts(run.counts)});
   }
   PrintTable(table, "No runs yet. Start one with `weft submit FILE`.");

@@ -75,7 +75,9 @@ int Serve(const ServeFlags& flags) {
     if (!std::exchange(announced, true)) Out().Write(fmt::format("listening on {}\n", service.url()));
   };
   if (flags.slots > 0) {
-    for (const Path& path : {data, Path(flags.listen.key), Path(flags.config)}) {
+    std::vector<Path> secrets = {data, flags.listen.key, flags.config};
+    std::ranges::transform(engine.settings().webhooks, std::back_inserter(secrets), &engine::Webhook::secret_file);
+    for (const Path& path : secrets) {
       if (!flags.trust_jobs && CanBeHidden(path)) built_in.hidden.push_back(path);
     }
     built_in.on_joined = announce;

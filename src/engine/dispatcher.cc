@@ -61,8 +61,9 @@ void Dispatcher::Restore() {
 void Dispatcher::Abandon(model::RunId run, const std::string& cause) {
   const std::string reason = fmt::format("The daemon could not take this run up after a restart: {}", cause);
   spdlog::error("run {}: {}", run, reason);
-  Handle(std::nullopt, {[=, now = Now()](store::Writer& writer) {
+  Handle(std::nullopt, {[=, this, now = Now()](store::Writer& writer) {
            writer.AbandonRun(run, reason, now);
+           AddNotices(writer, writer.Run(run));
            return run;
          }});
 }
@@ -78,15 +79,27 @@ void Dispatcher::Handle(std::optional<scheduler::Event> event, Rider rider) {
   for (scheduler::Fetch& request : batch->effects.fetches) FetchElsewhere(std::move(request));
   for (const auto& [run, cause] : batch->effects.unreadable) Abandon(run, cause);
   ArmTimer();
+  tallier_.Count(batch->effects);
   engine_.store().Write(
-      [&records = *batch](store::Writer& writer) {
+      [this, &records = *batch](store::Writer& writer) {
         if (records.rider.change) records.ridden = records.rider.change(writer);
-        for (const scheduler::RunRecord& record : records.effects.runs) writer.UpdateRun(record.run, record.state);
+        for (const scheduler::RunRecord& record : records.effects.runs) {
+          writer.UpdateRun(record.run, record.state);
+          AddNotices(writer, record.run);
+        }
         for (scheduler::JobChange& change : records.effects.jobs)
           change.whole ? writer.PutJob(change.Complete()) : writer.MoveJob(change.Complete());
       },
       [this, batch] { loop_.Post([this, batch] { Release(*batch); }); });
   PrepareOrders(*batch);  // while the disk works
+}
+
+void Dispatcher::AddNotices(store::Writer& writer, const model::Run& run) const {
+  for (const Webhook& hook : engine_.settings().webhooks) {
+    if (!hook.Wants(run)) continue;
+    const std::string key = fmt::format("{}-{}-{}", engine_.keys().instance(), run.id, writer.Revision(run.id));
+    writer.AddLetter({.repo = hook.Id(), .tray = store::Tray::kNotice, .key = key, .body = DumpJson(run)});
+  }
 }
 
 void Dispatcher::FetchElsewhere(scheduler::Fetch request) {
@@ -169,11 +182,12 @@ void Dispatcher::Submit(Draft draft, const std::string& idempotency_key, std::fu
   unsaved_numbers_[workflow] = number;
   if (!idempotency_key.empty()) unsaved_keys_[idempotency_key] = id;
   spdlog::info("run {} submitted: {}", id, event.run.path);
-  Rider rider{[event, idempotency_key](store::Writer& writer) {
+  Rider rider{[this, event, idempotency_key](store::Writer& writer) {
                 const scheduler::Instance& root = event.spec.root;
                 writer.AddRun(event.run, DumpJson(event.spec), idempotency_key);
                 root.workflow ? writer.AddWorkflowText(root.origin.digest, root.workflow->source().text)
                               : writer.UpdateRun(event.run, "");
+                AddNotices(writer, event.run);
                 return event.run.id;
               },
               [=, this] {

@@ -59,8 +59,11 @@ class Dispatcher {
         [&](const auto& promise) { promise->set_value(question(scheduler_)); });
   }
 
+  model::RunId ReserveRunIds(int64_t count) { return std::exchange(last_run_id_, last_run_id_ + count) + 1; }
+
   // For questions. Events go through Handle.
   scheduler::Scheduler& scheduler() { return scheduler_; }
+  const Tallies& tallies() const { return tallier_.tallies(); }
 
   std::function<Sender(const std::string& runner)> find_sender;
   std::function<void(model::RunId, bool completed)> on_change;
@@ -70,6 +73,7 @@ class Dispatcher {
   struct Batch;
 
   void Abandon(model::RunId run, const std::string& cause);
+  void AddNotices(store::Writer& writer, const model::Run& run) const;  // on the writer's thread
   void FetchElsewhere(scheduler::Fetch request);
   void PrepareOrders(Batch& batch);
   void Release(Batch& batch);
@@ -80,6 +84,7 @@ class Dispatcher {
   const bool standalone_;
   scheduler::Scheduler scheduler_;
   model::RunId last_run_id_;
+  Tallier tallier_;
 
   // Submissions on their way to the disk, which a query would miss.
   std::map<std::string, model::RunId> unsaved_keys_;

@@ -99,8 +99,18 @@ void Engine::Rerun(scheduler::Rerun rerun) {
   HandleAndWait(*dispatcher_, [&] { return std::move(rerun); });
 }
 
+std::pair<model::RunId, model::JobId> Engine::ReserveIds(int64_t runs, int64_t jobs) {
+  return dispatcher_->Ask([&](scheduler::Scheduler& scheduler) {
+    return std::pair(dispatcher_->ReserveRunIds(runs), scheduler.ReserveJobIds(jobs));
+  });
+}
+
 scheduler::SavedRun Engine::Load(model::RunId run) {
-  if (const model::Run record = store_.Read().Run(run); record.conclusion && record.counts.total() == 0)
+  const model::Run record = store_.Read().Run(run);
+  if (record.imported)
+    throw Error(Error::kConflict, "run {} was imported, and so cannot run here: use `weft submit` on its workflow",
+                run);
+  if (record.conclusion && record.counts.total() == 0)
     throw Error(Error::kConflict, "run {} has no jobs: {}", run, record.reason);
   return SavedRuns(store_.Read()).Load(run);
 }
@@ -119,6 +129,10 @@ std::vector<model::Runner> Engine::Runners() {
                                Count(record.jobs, "job"));
   }
   return runners;
+}
+
+Tallies Engine::Tallied() {
+  return dispatcher_->Ask([&](scheduler::Scheduler& /*on its thread*/) { return dispatcher_->tallies(); });
 }
 
 void Engine::Drain(const std::string& runner, bool drained) {

@@ -74,6 +74,7 @@ Draft PrepareRun(const Submission& submission, const Settings& settings, Sources
   model::Run run{.name = workflow->name.empty() ? file_name : workflow->name,
                  .path = file_name,
                  .event = submission.event,
+                 .actor = submission.actor,
                  .ad_hoc = true};
   bool repositorys_own = false;
   std::vector<workflow::PolicyRule> policy;
@@ -126,6 +127,7 @@ Draft PrepareRefusal(const Submission& submission, const std::string& reason) {
                  .display_title = submission.path,
                  .path = submission.path,
                  .event = submission.event,
+                 .actor = submission.actor,
                  .repo = submission.repo,
                  .status = model::Status::kCompleted,
                  .conclusion = model::Conclusion::kFailure,
@@ -141,6 +143,7 @@ scheduler::Submitted NumberRun(Draft draft, model::RunId id, int run_number) {
   run.id = id;
   run.run_number = run_number;
   if (run.conclusion) return {std::move(run), std::move(spec)};
+  run.created_at = Now();
   expr::Object github = spec.github.members();
   github.Set("run_id", std::to_string(id));
   github.Set("run_number", std::to_string(run_number));

@@ -32,6 +32,7 @@ Keys::Keys(const Path& folder, bool in_use)
   const std::string master = ReadOrMakeSecret(folder / "secret.key", "");
   sealing_key_ = HmacSha256(master, "seal");
   signing_key_ = HmacSha256(master, "sign " + instance_);
+  badge_key_ = HmacSha256(master, "badge");
 }
 
 void Keys::SaveInstance() const { WritePrivateFile(instance_file_, instance_ + "\n"); }
@@ -57,6 +58,10 @@ std::optional<JobClaim> Keys::ClaimOf(std::string_view token) const {
   if (until != Time() && until < Now()) return std::nullopt;
   return JobClaim{ParseInteger(parts.at(0)).value(), until != Time() ? std::optional(until) : std::nullopt,
                   parts.at(2) == "1"};
+}
+
+std::string Keys::BadgeKey(const std::string& repo) const {
+  return Hex(HmacSha256(badge_key_, ToLower(repo))).substr(0, 24);
 }
 
 std::string Keys::Seal(std::string_view plain) const { return Hex(weft::Seal(sealing_key_, plain)); }

@@ -162,7 +162,7 @@ void RunnerLinks::Record(const LinkPtr& link, protocol::Report report, size_t si
   if (finish) {
     event = scheduler::JobFinished{
         link->name, report.job, finish->conclusion, finish->reason, expr::FromJson(finish->outputs), finish->time};
-    notes = {std::move(finish->annotations), std::move(finish->summary)};
+    notes = {std::move(finish->annotations), std::move(finish->summary), finish->tests.value_or(model::TestResults())};
   }
   link->unsaved_bytes += size;
   link->channel->SetPaused(link->unsaved_bytes > kMostUnsavedBytes);
@@ -171,7 +171,7 @@ void RunnerLinks::Record(const LinkPtr& link, protocol::Report report, size_t si
     const std::optional<model::RunId> run = writer.Revise(report.job, runner, caller->name);
     if (run && report.steps) writer.SetSteps(report.job, *report.steps);
     if (run && report.log) writer.AddLogChunk(report.job, *report.log);
-    if (run && (!notes.annotations.empty() || !notes.summary.empty())) writer.SetNotes(report.job, notes);
+    if (run && !notes.empty()) writer.SetNotes(report.job, notes);
     return run;
   };
   auto acknowledge = [weak = std::weak_ptr(link), size] {

@@ -1,9 +1,13 @@
 #include "weft/engine/settings.h"
 
+#include <fnmatch.h>
+
 #include <cmath>
 #include <functional>
 
+#include "weft/base/crypto.h"
 #include "weft/base/text.h"
+#include "weft/base/unicode.h"
 #include "weft/workflow/schema.h"
 
 namespace weft::engine {
@@ -87,14 +91,56 @@ std::vector<scheduler::NamedPool> ReadPools(const workflow::Node* pools, workflo
   return read;
 }
 
+workflow::Schema::Ptr WebhooksSchema() {
+  using namespace workflow::schema;
+  return ListOf(Mapping("a webhook", {{"url", Word(), kRequired},
+                                      {"secret_file", Word()},
+                                      {"repos", OneOrMore(Word())},
+                                      {"branches", OneOrMore(Word())},
+                                      {"conclusions", OneOrMore(Choice({"success", "failure", "cancelled"}))}}));
+}
+
+Webhook ReadWebhook(const workflow::Node& node, const Path& folder, workflow::Diagnostics& diagnostics) {
+  Webhook hook{TextOf(node.Find("url")), "", TextsOf(node.Find("repos")), TextsOf(node.Find("branches")),
+               TextsOf(node.Find("conclusions"))};
+  if (!hook.url.starts_with("https://") && !hook.url.starts_with("http://"))
+    diagnostics.Add(node.Find("url")->Fault("'url' must be a URL that starts with https://"));
+  const workflow::Node* file = node.Find("secret_file");
+  if (file == nullptr) return hook;
+  try {
+    hook.secret_file = folder / file->text();
+    hook.secret = Trim(DecodeText(ReadFile(hook.secret_file, 1 << 16)));
+    if (hook.secret.empty()) diagnostics.Add(file->Fault("this file is empty"));
+  } catch (const Error& error) {
+    diagnostics.Add(file->Fault(error.what()));
+  }
+  return hook;
+}
+
 }  // namespace
+
+std::string Webhook::Id() const { return Hex(Sha256(url)).substr(0, 16); }
+
+bool Webhook::Wants(const model::Run& run) const {
+  const auto admits = [](const std::vector<std::string>& globs, const std::string& name, int flags = 0) {
+    return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
+             return fnmatch(glob.c_str(), name.c_str(), flags) == 0;
+           });
+  };
+  // A fork names its own branch, and an ad hoc run is not the branch's.
+  const bool on_branch =
+      branches.empty() || (!run.ad_hoc && !run.base_branch && admits(branches, run.head_branch.value_or("")));
+  return run.conclusion && on_branch && admits(repos, run.repo.value_or(""), FNM_CASEFOLD) &&
+         admits(conclusions, std::string(NameOf(*run.conclusion)));
+}
 
 Settings ReadSettings(const std::string& path) {
   using namespace workflow::schema;
   Settings settings;
   const std::vector<NumberSetting> numbers = NumberSettings(settings);
-  std::vector<workflow::Schema::Property> keys = {
-      {"public_url", String()}, {"server_url", Word()}, {"actions_url", Word()}, {"pools", PoolsSchema()}};
+  std::vector<workflow::Schema::Property> keys = {{"public_url", String()},   {"server_url", Word()},
+                                                  {"actions_url", Word()},    {"pools", PoolsSchema()},
+                                                  {"public_read", Boolean()}, {"webhooks", WebhooksSchema()}};
   for (const NumberSetting& number : numbers) keys.push_back({number.key, Number(number.least, number.most)});
   const Ptr schema = Mapping("the settings file", std::move(keys));
   const auto document = workflow::ReadSettingsFile(path, *schema);
@@ -113,6 +159,11 @@ Settings ReadSettings(const std::string& path) {
                                             may_be_folder ? ", or a folder that starts with /" : "")));
   };
   settings.pools = ReadPools(document->root.Find("pools"), diagnostics);
+  settings.public_read = TextOf(document->root.Find("public_read")) == "true";
+  if (const workflow::Node* hooks = document->root.Find("webhooks")) {
+    for (const workflow::Node& hook : hooks->items)
+      settings.webhooks.push_back(ReadWebhook(hook, Path(path).parent_path(), diagnostics));
+  }
   read_url("public_url", settings.public_url, false);
   read_url("server_url", settings.server_url, false);
   read_url("actions_url", settings.actions_url, true);

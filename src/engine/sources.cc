@@ -35,10 +35,6 @@ bool IsGuarded(const git::Remote& remote) {
   return HasSecret(remote.credentials) || !(git::IsLocalUrl(remote.url) || remote.url.starts_with("http"));
 }
 
-bool IsCommitId(const std::string& ref) {
-  return ref.size() == 40 && ref.find_first_not_of("0123456789abcdef") == std::string::npos;
-}
-
 // A fork may have pushed since its commit was approved.
 std::string ApprovedRef(const Grant& grant, const std::string& repo, const std::string& ref,
                         const git::Mirror& mirror) {
@@ -164,7 +160,7 @@ std::shared_ptr<git::Mirror> Sources::Open(const std::string& name, const Borrow
 
 std::string Sources::Pin(model::RunId run, const Borrower& borrower, const std::string& name, const std::string& ref) {
   const std::shared_ptr<git::Mirror> mirror = Open(name, borrower);
-  if (IsCommitId(ref)) return mirror->Resolve(ref).sha;
+  if (git::IsCommitId(ref)) return mirror->Resolve(ref).sha;
   if (const auto pinned = store_.Read().FindPin(run, name, ref)) return pinned->sha;
   store::Pin pin{run, name, ref};
   try {

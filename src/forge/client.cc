@@ -43,7 +43,8 @@ expr::Value Client::Ask(const std::string& method, const std::string& route, con
   return reply.body.empty() ? expr::Value() : expr::FromJson(ParseJson(reply.body));
 }
 
-void Client::List(const std::string& route, const std::function<bool(const expr::Value&)>& visit, bool watched) {
+void Client::List(const std::string& route, const std::function<bool(const expr::Value&)>& visit, bool watched,
+                  const char* key) {
   static const RE2 kNext(R"re(<([^>?]*)(\?[^>]*)>; *rel="next")re");
   const std::string path = route.substr(0, route.find('?'));
   for (std::string page = route; !page.empty(); watched = false) {
@@ -56,7 +57,10 @@ void Client::List(const std::string& route, const std::function<bool(const expr:
     if (reply.status == 304 && kept != nullptr) reply = kept->second;
     if (!reply.ok()) throw RefusalOf("GET", page, reply);
     if (kept != nullptr) *kept = {page, reply};
-    for (const Json& item : ParseJson(reply.body)) {
+    const Json listed = ParseJson(reply.body);
+    if (key != nullptr && !listed.contains(key))
+      throw Error(Error::kInvalid, "the forge's answer to {} has no '{}'", path, key);
+    for (const Json& item : key != nullptr ? listed[key] : listed) {
       if (!visit(expr::FromJson(item))) return;
     }
     // The token goes to the API's own address alone, whatever a link says.

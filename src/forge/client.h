@@ -27,8 +27,10 @@ class Client {
   expr::Value Ask(const std::string& method, const std::string& route, const Json& body = nullptr);
 
   // Visits a list's items, page by page, until `visit` returns false. A first page that is `watched` is kept, so that
-  // asking again costs nothing of the rate limit while it stays the same.
-  void List(const std::string& route, const std::function<bool(const expr::Value&)>& visit, bool watched = false);
+  // asking again costs nothing of the rate limit while it stays the same. With a `key`, each page is an object
+  // that has its items under that.
+  void List(const std::string& route, const std::function<bool(const expr::Value&)>& visit, bool watched = false,
+            const char* key = nullptr);
 
   Pace& pace() const { return *pace_; }
 

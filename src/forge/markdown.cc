@@ -34,8 +34,8 @@ std::string FailureItem(const std::string& base_url, const insight::Failure& fai
   const size_t shown = std::min(failure.findings.size(), failure.blocks ? kLinesOfAFailure : 1);
   for (const model::Finding& finding : std::span(failure.findings).first(shown)) {
     if (finding.text.empty() || (finding.text == failure.signature && shown == 1)) continue;
-    text += fmt::format("\n  - [line {}]({}?from={}): {}", finding.line + 1, LogUrl(base_url, *failure.job_id),
-                        finding.line, Code(finding.text));
+    text += fmt::format("\n  - [line {0}]({1}#L{0}): {2}", finding.line + 1, LogUrl(base_url, *failure.job_id),
+                        Code(finding.text));
   }
   if (failure.findings.size() > shown) text += fmt::format("\n  - and {} more", failure.findings.size() - shown);
   for (const insight::Evidence& evidence : failure.evidence) {
@@ -95,9 +95,7 @@ std::string Plain(std::string_view text) {
                                                                                            : Code(text);
 }
 
-std::string LogUrl(const std::string& base_url, model::JobId job) {
-  return fmt::format("{}/api/v1/jobs/{}/log", base_url, job);
-}
+std::string LogUrl(const std::string& base_url, model::JobId job) { return fmt::format("{}/jobs/{}", base_url, job); }
 
 std::string FailureLine(const std::string& base_url, const insight::Failure& failure) {
   const std::string link =
@@ -135,8 +133,8 @@ std::string ReportComment(const ReportParts& parts) {
   text += FailureSections(parts);
   std::vector<std::string> runs;
   for (const model::Run& run : parts.runs) {
-    runs.push_back(fmt::format("[{} on {}]({}), [artifacts]({}/api/v1/runs/{}/artifacts)", Code(run.name),
-                               Code(run.event), RunUrl(parts.base_url, run.id), parts.base_url, run.id));
+    runs.push_back(fmt::format("[{0} on {1}]({2}), [artifacts]({2}#artifacts)", Code(run.name), Code(run.event),
+                               RunUrl(parts.base_url, run.id)));
   }
   return runs.empty() ? text : text + "\n**Runs**\n\n" + Bulleted(runs, kLongestSection / 2);
 }

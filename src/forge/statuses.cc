@@ -88,9 +88,8 @@ std::vector<std::pair<std::string, Legs>> Fold(const Api& api, const model::Run&
 }  // namespace
 
 store::CommitStatus GateStatus(const Project& project, const insight::Triage& triage, const store::Merge* cleared) {
-  store::CommitStatus status{
-      kGateContext, "success", triage.summary,
-      triage.runs.empty() ? project.base_url + "/" : fmt::format("{}/runs/{}", project.base_url, triage.runs.back())};
+  store::CommitStatus status{kGateContext, "success", triage.summary,
+                             fmt::format("{}/repos/{}/commits/{}", project.base_url, project.repo, triage.sha)};
   if (cleared != nullptr && triage.verdict != insight::Verdict::kMergeable) {
     status.description = fmt::format("{} overruled it: {}", cleared->asked_by,
                                      cleared->forced_for.empty() ? triage.summary : cleared->forced_for);

@@ -228,4 +228,8 @@ std::shared_ptr<Mirror> Mirror::BorrowedSubmodule(const std::string& path) {
   return mirror;
 }
 
+bool IsCommitId(const std::string& ref) {
+  return ref.size() == 40 && ref.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
 }  // namespace weft::git

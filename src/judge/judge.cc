@@ -8,25 +8,6 @@
 namespace weft::judge {
 namespace {
 
-// Each failure on the run's code, with an attempt of the same job that passed there.
-std::vector<std::pair<model::JobId, model::JobId>> FindFlips(const store::Reader& reader, const model::Run& run) {
-  std::vector<std::pair<model::JobId, model::JobId>> flips;
-  const std::vector<store::Attempt> failures = reader.UnflippedFailures(run);
-  if (failures.empty()) return flips;
-  std::unordered_map<std::string, model::JobId> passed;
-  for (const model::Run& other : reader.RunsOfCommit(*run.repo, *run.head_sha)) {
-    // Under another event, the same job may well do something else.
-    if (other.path != run.path || other.event != run.event || other.base_sha != run.base_sha) continue;
-    for (const store::Attempt& attempt : reader.Attempts(other.id)) {
-      if (attempt.passed) passed[attempt.identity] = attempt.id;
-    }
-  }
-  for (const store::Attempt& failure : failures) {
-    if (passed.contains(failure.identity)) flips.emplace_back(failure.id, passed[failure.identity]);
-  }
-  return flips;
-}
-
 // For workflow_run. The keys keep each from being told twice.
 void AnnounceRun(store::Writer& writer, const model::Run& run) {
   const auto announce = [&](const char* action, const std::string& occasion) {
@@ -41,6 +22,26 @@ void AnnounceRun(store::Writer& writer, const model::Run& run) {
 }
 
 }  // namespace
+
+std::vector<std::pair<model::JobId, model::JobId>> FindFlips(const store::Reader& reader, const model::Run& run) {
+  std::vector<std::pair<model::JobId, model::JobId>> flips;
+  const std::vector<store::Attempt> failures = reader.UnflippedFailures(run);
+  if (failures.empty()) return flips;
+  std::unordered_map<std::string, model::JobId> passed;
+  for (const model::Run& other : reader.RunsOfCommit(*run.repo, *run.head_sha)) {
+    // Under another event, the same job may well do something else.
+    if (other.path != run.path || other.event != run.event || other.base_sha != run.base_sha ||
+        other.imported != run.imported)
+      continue;
+    for (const store::Attempt& attempt : reader.Attempts(other.id)) {
+      if (attempt.passed) passed[attempt.identity] = attempt.id;
+    }
+  }
+  for (const store::Attempt& failure : failures) {
+    if (passed.contains(failure.identity)) flips.emplace_back(failure.id, passed[failure.identity]);
+  }
+  return flips;
+}
 
 Judge::Judge(engine::Engine& engine) : engine_(engine), diagnoser_(std::make_unique<Diagnoser>(engine.store())) {}
 Judge::~Judge() = default;
@@ -117,6 +118,12 @@ void Judge::Review(const store::UnjudgedRun& unjudged) {
     if (registered && registered->link.triggers()) AnnounceRun(writer, run);
   });
   on_change_(repo);
+}
+
+std::vector<model::Finding> Judge::FindingsOf(model::JobId job) {
+  if (!model::IsFailure(engine_.store().Read().Job(job).conclusion)) return {};
+  const std::optional<model::Diagnosis> stored = engine_.store().Read().DiagnosisOf(job);
+  return (stored ? *stored : diagnoser_->Examine(job, {})).findings;
 }
 
 void Judge::Reconsider(const std::string& repo, const store::Store::Change& change) {

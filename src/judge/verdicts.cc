@@ -77,8 +77,14 @@ bool IsStackBranch(const std::string& branch) {
   return parts.size() == 4 && parts[0] == "gh" && ParseInteger(parts[2]) && (parts[3] == "base" || parts[3] == "head");
 }
 
-std::string Judge::Resolve(const std::string& repo, const std::string& ref) {
-  return engine_.sources().Open(repo, {repo})->Resolve(ref).sha;
+std::string Judge::Resolve(const std::string& repo, const std::string& ref, bool afresh) {
+  const std::shared_ptr<git::Mirror> mirror = engine_.sources().Open(repo, {repo});
+  if (afresh) return mirror->Resolve(ref).sha;
+  const git::Graph graph(*mirror);
+  std::string sha =
+      git::IsCommitId(ref) && graph.Has(ref) ? ref : graph.TipOf(ref.empty() ? mirror->DefaultBranch() : ref);
+  if (sha.empty()) throw Error(Error::kNotFound, "the daemon has not fetched '{}' of {}", ref, repo);
+  return sha;
 }
 
 std::string Judge::TrunkOf(const store::Pull& pull) {

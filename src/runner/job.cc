@@ -5,6 +5,7 @@
 #include "runner/actions.h"
 #include "runner/container/containers.h"
 #include "runner/job_setup.h"
+#include "runner/results.h"
 #include "runner/step_list.h"
 #include "weft/base/text.h"
 #include "weft/workflow/evaluate.h"
@@ -84,6 +85,8 @@ Json RunSteps(Job& job) {
       RunExtraStep(post);
     }
     Guarded(job, [&] { outputs = EvaluateOutputs(job, *scope); });
+    Guarded(job, [&] { SendBenchmarks(job); });
+    job.tests = ReadTestResults(job);
   }
   RunHook(scope, "After the job", settings.after_job);
   return outputs;
@@ -145,7 +148,7 @@ void RunJob(Job& job) {
     job.reason = job.stop_reason;
   }
   ClearUp(job);
-  job.reporter.Finish(conclusion, job.reason, std::move(outputs));
+  job.reporter.Finish(conclusion, job.reason, std::move(outputs), std::move(job.tests));
 }
 
 }  // namespace weft::runner

@@ -41,8 +41,9 @@ struct Folders {
   Path root;  // holds the next four, and goes when the job ends
   Path workspace;
   Path temp;
-  Path home;   // for a job that may not have the user's, and for containers
-  Path files;  // scripts and command files
+  Path home;        // for a job that may not have the user's, and for containers
+  Path benchmarks;  // within `temp`
+  Path files;       // scripts and command files
   Path actions;
 };
 
@@ -100,12 +101,16 @@ struct Job {
   std::string reason;
   std::string stop_reason;
   int file_count = 0;
+  std::filesystem::file_time_type checked_out_at =
+      std::filesystem::file_time_type::min();  // older files are no results
   std::optional<CommandFiles> spare_files;
   std::vector<ExtraStep> post_steps;
   std::map<std::string, expr::Object> action_states;              // by StepRun::key
   std::map<std::string, std::map<std::string, size_t>> ordinals;  // of steps without an id: by kind, and then by key
   std::vector<std::jthread> pipe_readers;
   WarmTrees warm_trees;
+
+  model::TestResults tests;  // once its steps have ended
 
   std::mutex actions_mutex;
   std::set<std::string> outdated_runtimes;           // that it has warned of

@@ -29,10 +29,16 @@ void MakeJobFolders(Job& job, const std::string& repository) {
   const Path slot = job.slot.setup.folder;
   const Path root = slot / "job";
   const std::string name = repository.empty() ? "workspace" : Path(repository).filename().string();
-  job.folders = {root, root / name / name, root / "_temp", root / "_home", root / "_files", slot / "actions"};
+  job.folders = {root,
+                 root / name / name,
+                 root / "_temp",
+                 root / "_home",
+                 root / "_temp/_benchmarks",
+                 root / "_files",
+                 slot / "actions"};
   DiscardJobFolder(root);
   for (const Path& folder :
-       {job.folders.workspace, job.folders.temp, job.folders.files, Path(job.slot.setup.settings.tool_cache)}) {
+       {job.folders.workspace, job.folders.benchmarks, job.folders.files, Path(job.slot.setup.settings.tool_cache)}) {
     MakeFolders(folder);
   }
   if (job.confined) MakeFolders(job.folders.home);
@@ -52,7 +58,7 @@ void AddContexts(Job& job) {
                       {"workspace", job.folders.workspace.parent_path().native()}};
   if (job.debug) runner.Set("debug", "1");
 
-  job.defaults = {{"GITHUB_ACTIONS", "true"}};
+  job.defaults = {{"GITHUB_ACTIONS", "true"}, {"WEFT_BENCHMARKS", job.folders.benchmarks.native()}};
   for (const auto& [name, value] : github) {
     const bool exported = value.is_scalar() && name != "token" && name != "secret_source" && name != "repositoryUrl";
     if (exported) job.defaults["GITHUB_" + ToUpper(name)] = value.ToString();

@@ -181,12 +181,13 @@ void Reporter::Flush() {
   if (!finished_ && (steps_changed_ || !text_.empty())) send_(TakeReport());
 }
 
-void Reporter::Finish(model::Conclusion conclusion, std::string_view reason, Json outputs) {
+void Reporter::Finish(model::Conclusion conclusion, std::string_view reason, Json outputs, model::TestResults tests) {
   const std::lock_guard lock(mutex_);
   AppendTail();
   finished_ = true;
   send_(protocol::Finish{TakeReport(), conclusion, masker_.Apply(reason), std::move(outputs), std::move(annotations_),
-                         masker_.Apply(summary_), now()});
+                         masker_.Apply(summary_), now(),
+                         tests.empty() ? std::nullopt : std::optional(std::move(tests))});
 }
 
 }  // namespace weft::runner

@@ -45,7 +45,7 @@ class Reporter {
   void EndStep(int number, model::Conclusion conclusion);
 
   void Flush();
-  void Finish(model::Conclusion conclusion, std::string_view reason, Json outputs);
+  void Finish(model::Conclusion conclusion, std::string_view reason, Json outputs, model::TestResults tests = {});
 
  private:
   void AppendWithinLimit(std::string_view lines);

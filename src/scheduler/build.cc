@@ -56,7 +56,7 @@ void SetEstimate(Leg& leg) {
 std::string PlaceDigits(size_t position) { return fmt::format("{:05x}", position); }
 
 void Machine::On(Submitted& event) {
-  event.run.created_at = now_;
+  if (event.run.created_at == Time()) event.run.created_at = now_;
   RunState& run = AddRun(std::move(event.run), std::move(event.spec));
   AddPlaceholders(*run.root, 1);
   Enter(*run.root);

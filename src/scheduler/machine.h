@@ -20,6 +20,8 @@ class Machine {
  public:
   explicit Machine(const Options& options) : options_(options), next_job_id_(options.first_job_id), fleet_(options_) {}
 
+  JobId ReserveJobIds(int64_t count) { return std::exchange(next_job_id_, next_job_id_ + count); }
+
   // machine.cc: an event from start to end.
   Effects Handle(Event event, Time now);
   std::optional<Time> NextDeadline() const;

@@ -41,6 +41,8 @@ std::vector<model::Runner> Scheduler::Runners() const {
   return runners;
 }
 
+model::JobId Scheduler::ReserveJobIds(int64_t count) { return machine_->ReserveJobIds(count); }
+
 std::optional<model::Origin> CalledOrigin(const model::JobRecord& record) {
   const auto callee = record.job.labels.empty() ? ParseJson(record.plan).get<LegPlan>().callee : nullptr;
   return callee ? std::optional(callee->origin) : std::nullopt;

@@ -56,8 +56,8 @@ std::vector<Attempt> Reader::UnflippedFailures(const model::Run& run) const {
           "SELECT job_id, diagnoses.identity, 0 FROM diagnoses CROSS JOIN jobs ON jobs.id = job_id CROSS JOIN runs ON "
           "runs.id = run_id "
           "WHERE sha = ? AND passed_job IS NULL AND diagnoses.repo = ? AND diagnoses.base_sha = ? AND event = ? AND "
-          "gave_verdict",
-          run.head_sha, run.repo, run.base_sha.value_or(""), run.event)
+          "imported = ? AND gave_verdict",
+          run.head_sha, run.repo, run.base_sha.value_or(""), run.event, run.imported)
       .All<Attempt>();
 }
 

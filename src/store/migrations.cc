@@ -14,6 +14,7 @@ CREATE TABLE runs (
   display_title TEXT NOT NULL,
   path TEXT NOT NULL,
   event TEXT NOT NULL,
+  actor TEXT NOT NULL COLLATE NOCASE,
   repo TEXT COLLATE NOCASE,
   head_sha TEXT,
   head_branch TEXT,
@@ -35,8 +36,12 @@ CREATE TABLE runs (
   state TEXT NOT NULL DEFAULT ''
 ) STRICT;
 CREATE UNIQUE INDEX runs_by_key ON runs (idempotency_key) WHERE idempotency_key IS NOT NULL;
-CREATE INDEX runs_by_workflow ON runs (repo, path, run_number);
-CREATE INDEX runs_by_repo ON runs (repo);
+CREATE INDEX runs_by_number ON runs (repo, path, run_number);
+CREATE INDEX runs_by_time ON runs (created_at);
+CREATE INDEX runs_by_repo ON runs (repo, created_at);
+CREATE INDEX runs_by_path ON runs (repo, path, created_at);
+CREATE INDEX runs_by_branch ON runs (repo, head_branch, created_at);
+CREATE INDEX runs_by_end ON runs (completed_at) WHERE completed_at NOT NULL;
 CREATE INDEX runs_by_commit ON runs (head_sha);
 CREATE INDEX unjudged_runs ON runs (id) WHERE unjudged > 0;
 CREATE INDEX unfinished_runs ON runs (id) WHERE completed_at IS NULL;
@@ -72,6 +77,7 @@ CREATE TABLE jobs (
   completed_at INTEGER,
   log_lines INTEGER NOT NULL,
   runner_token TEXT NOT NULL,
+  github_id INTEGER,  -- if it was imported
   state TEXT NOT NULL,
   steps TEXT NOT NULL,
   plan TEXT NOT NULL
@@ -89,7 +95,28 @@ CREATE TABLE log_chunks (
   frame BLOB NOT NULL,
   PRIMARY KEY (job_id, first_line)
 ) STRICT;
-CREATE TABLE notes (job_id INTEGER PRIMARY KEY, annotations TEXT NOT NULL, summary TEXT NOT NULL) STRICT;
+CREATE TABLE notes (job_id INTEGER PRIMARY KEY, annotations TEXT NOT NULL, summary TEXT NOT NULL, tests TEXT NOT NULL) STRICT;
+
+-- Views of history read numbers by the hundred thousand. These are packed, and their names stand once, as a layout.
+CREATE TABLE layouts (digest TEXT PRIMARY KEY, names TEXT NOT NULL) STRICT;
+CREATE TABLE summaries (run_id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, layout TEXT NOT NULL, numbers BLOB NOT NULL) STRICT;
+CREATE TABLE measurements (
+  job_id INTEGER NOT NULL,
+  file TEXT NOT NULL,
+  repo TEXT NOT NULL COLLATE NOCASE,
+  benchmark TEXT NOT NULL,
+  mode TEXT NOT NULL,
+  dtype TEXT NOT NULL,
+  device TEXT NOT NULL,
+  branch TEXT NOT NULL,  -- empty for an ad hoc run, or a fork's
+  sha TEXT NOT NULL,
+  created_at INTEGER NOT NULL,  -- of its run
+  layout TEXT NOT NULL,
+  numbers BLOB NOT NULL,
+  PRIMARY KEY (job_id, file, benchmark, mode, dtype, device)
+) STRICT;
+CREATE INDEX measurements_by_branch ON measurements (repo, benchmark, mode, dtype, device, branch, created_at, sha);
+CREATE INDEX measurements_by_commit ON measurements (sha, device);
 
 CREATE TABLE artifacts (
   id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -56,11 +56,13 @@ std::string RunCondition(const RunFilter& filter) {
     return value.empty() ? fmt::format("?{} = ''", number) : fmt::format(fmt::runtime(test), number);
   };
   const bool unfinished = filter.status == "queued" || filter.status == "in_progress";
+  const bool by_repo = filter.head_sha.empty() && !unfinished;
   return fmt::format(
-      "{} AND {} AND {} AND {} AND {}", term(filter.repo, filter.head_sha.empty() ? "repo = ?{}" : "+repo = ?{}", 1),
-      term(filter.head_sha, "head_sha = ?{}", 2), term(filter.head_branch, "head_branch = ?{}", 3),
-      term(filter.event, "event = ?{}", 4),
-      term(filter.status, unfinished ? "completed_at IS NULL AND status = ?{}" : "?{} IN (status, conclusion)", 5));
+      "{} AND {} AND {} AND {} AND {} AND {} AND {} AND {}created_at BETWEEN ?8 AND ?9 - 1",
+      term(filter.repo, by_repo ? "repo = ?{}" : "+repo = ?{}", 1), term(filter.head_sha, "head_sha = ?{}", 2),
+      term(filter.head_branch, "head_branch = ?{}", 3), term(filter.event, "event = ?{}", 4),
+      term(filter.status, unfinished ? "completed_at IS NULL AND status = ?{}" : "?{} IN (status, conclusion)", 5),
+      term(filter.path, "path = ?{}", 6), term(filter.actor, "actor = ?{}", 7), by_repo ? "" : "+");
 }
 
 }  // namespace
@@ -75,10 +77,12 @@ Page<model::Run> Reader::Runs(const RunFilter& filter, Window window) const {
   const auto query = [&, from = " FROM runs WHERE " + RunCondition(filter)](const std::string& columns,
                                                                             const char* tail, auto... more) {
     return connection().Query("SELECT " + columns + from + tail, filter.repo, filter.head_sha, filter.head_branch,
-                              filter.event, filter.status, more...);
+                              filter.event, filter.status, filter.path, filter.actor, filter.created_from,
+                              filter.created_before, more...);
   };
   return {query("count(*)", "").First<int64_t>().value(),
-          query(kColumns, " ORDER BY id DESC LIMIT ?6 OFFSET ?7", window.limit, window.offset).All<model::Run>()};
+          query(kColumns, " ORDER BY created_at DESC, id DESC LIMIT ?10 OFFSET ?11", window.limit, window.offset)
+              .All<model::Run>()};
 }
 
 std::optional<model::RunId> Reader::RunWithKey(const std::string& idempotency_key) const {
@@ -197,7 +201,7 @@ std::optional<StoredLog> Reader::NextLog(model::JobId after) const {
 
 Notes Reader::NotesOf(model::JobId job) const {
   return connection()
-      .Query("SELECT annotations, summary FROM notes WHERE job_id = ?", job)
+      .Query("SELECT annotations, summary, tests FROM notes WHERE job_id = ?", job)
       .First<Notes>()
       .value_or(Notes());
 }

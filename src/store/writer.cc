@@ -16,10 +16,10 @@ void Writer::AddWorkflowText(const std::string& digest, const std::string& text)
 
 void Writer::UpdateRun(const model::Run& run, const std::string& state) {
   connection().Execute(
-      "UPDATE runs SET run_attempt = ?, status = ?, conclusion = ?, reason = ?, counts = ?, created_at = ?, "
-      "completed_at = ?, state = ?, revision = revision + 1, unjudged = unjudged + (NOT ad_hoc) WHERE id = ?",
-      run.run_attempt, run.status, run.conclusion, run.reason, run.counts, run.created_at, run.completed_at, state,
-      run.id);
+      "UPDATE runs SET run_attempt = ?, status = ?, conclusion = ?, reason = ?, counts = ?, "
+      "completed_at = ?, state = ?, revision = revision + 1, unjudged = unjudged + (NOT (ad_hoc OR imported)) WHERE id "
+      "= ?",
+      run.run_attempt, run.status, run.conclusion, run.reason, run.counts, run.completed_at, state, run.id);
 }
 
 void Writer::AbandonRun(model::RunId id, const std::string& reason, Time now) {
@@ -89,7 +89,7 @@ bool Writer::Shrink() {
 }
 
 void Writer::SetNotes(model::JobId job, const Notes& notes) {
-  connection().Execute("REPLACE INTO notes VALUES (?, ?, ?)", job, Fields{notes});
+  connection().Execute("REPLACE INTO notes VALUES (?, ?, ?, ?)", job, Fields{notes});
 }
 
 std::optional<model::RunId> Writer::Revise(model::JobId job, const std::string& runner, const std::string& token) {

@@ -13,6 +13,8 @@ source "$here/site.sh"
 source "$here/endurance.sh"
 # shellcheck source=tests/bench/verdicts.sh
 source "$here/verdicts.sh"
+# shellcheck source=tests/bench/history.sh
+source "$here/history.sh"
 trap 'stop_site; rm -rf "$work"' EXIT
 cd "$work"
 
@@ -131,5 +133,5 @@ bench_prediction() {
   stop_site
 }
 
-(($# > 0)) || set -- reading results steps transfers scheduler prediction signatures triage comment kills restart log soak limits
+(($# > 0)) || set -- reading results steps transfers scheduler prediction signatures triage comment history benchmarks page kills restart log soak limits
 for section in "$@"; do "bench_$section"; done

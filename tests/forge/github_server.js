@@ -14,7 +14,8 @@ const git = (...words) => execFileSync('git', ['-C', repository, ...words], {enc
 const now = () => new Date().toISOString().replace(/\.\d+/, '');
 
 // The tests read and set this through /state.
-const state = {violations: [], writes: [], tokens: [], statuses: [], comments: [], pulls: {}, reviews: [], refusals: [], dropAnswers: 0};
+const state = {violations: [], writes: [], tokens: [], statuses: [], comments: [], pulls: {}, reviews: [], refusals: [], dropAnswers: 0,
+  runs: [], jobsAsked: []};
 
 function resolve(node) {
   if (Array.isArray(node)) return node.map(resolve);
@@ -66,6 +67,18 @@ const operations = {
     git('update-ref', 'refs/heads/main', body.sha);
     Object.assign(state.pulls[path.pull_number], {merged: now(), method: body.merge_method});
     return {sha: body.sha, merged: true, message: 'Merged'};
+  },
+  'actions/list-workflow-runs-for-repo': ({page}) => ({
+    total_count: state.runs.length,
+    workflow_runs: page(state.runs).map((run) => example('workflow-run', {...run, jobs: undefined})),
+  }),
+  'actions/list-jobs-for-workflow-run': ({path, page, response}) => {
+    const {id, jobs, refusals} = state.runs.find((run) => run.id === Number(path.run_id));
+    const refusal = refusals?.shift();
+    for (const [name, value] of Object.entries(refusal?.headers ?? {})) response.setHeader(name, value);
+    if (refusal) return {status: refusal.status, message: 'Not now'};
+    state.jobsAsked.push(id);
+    return {total_count: jobs.length, jobs: page(jobs).map((job) => example('job', job))};
   },
   'issues/list-for-repo': () => [],
   'issues/list-comments-for-repo': () => state.comments,
@@ -127,7 +140,7 @@ function serveApi(request, response, url, body) {
     return response.writeHead(status, headers).end('{"message": "Not now"}');
   }
   if (writes) state.writes.push({operation: operation.operationId, text: body.body, at: Date.now()});
-  const result = operations[operation.operationId]({path, body});
+  const result = operations[operation.operationId]({path, body, response, page: (items) => paged(items, url, response)});
   if (operation.operationId === 'issues/create-comment' && state.dropAnswers > 0 && state.dropAnswers--) return response.destroy();
   const text = JSON.stringify(Array.isArray(result) ? paged(result, url, response) : result);
   const tag = `"${crypto.createHash('sha1').update(text).digest('hex')}"`;

@@ -18,6 +18,9 @@ Duration TimeSkipped();
 /// RFC 3339 in UTC with milliseconds: "2025-01-06T12:00:00.000Z".
 std::string FormatTime(Time time);
 
+/// For people, in UTC: "2025-01-06 12:00".
+std::string FormatMinute(Time time);
+
 /// Reads RFC 3339. Throws on anything else.
 Time ParseTime(std::string_view text);
 

@@ -12,6 +12,7 @@
 #include "weft/engine/keys.h"
 #include "weft/engine/settings.h"
 #include "weft/engine/sources.h"
+#include "weft/engine/tallies.h"
 #include "weft/engine/tokens.h"
 #include "weft/engine/variables.h"
 #include "weft/net/channel.h"
@@ -93,7 +94,11 @@ class Engine {
   void CancelJob(model::JobId job, bool force);
   void Rerun(scheduler::Rerun rerun);
   std::vector<model::Runner> Runners();
+  Tallies Tallied();
   void Drain(const std::string& runner, bool drained);
+
+  /// For runs and jobs that ran elsewhere. Returns the first id of each.
+  std::pair<model::RunId, model::JobId> ReserveIds(int64_t runs, int64_t jobs);
 
   /// Whoever is using the token is cut off, and its runners' jobs fail.
   model::Token Revoke(const std::string& token);

@@ -35,6 +35,9 @@ class Keys {
   std::string JobToken(model::RunId run, const JobClaim& claim) const;
   std::optional<JobClaim> ClaimOf(std::string_view token) const;
 
+  /// Opens a repository's badges and nothing else. It outlasts a restore.
+  std::string BadgeKey(const std::string& repo) const;
+
   std::string Seal(std::string_view plain) const;
   std::string Unseal(std::string_view sealed) const;
 
@@ -46,6 +49,7 @@ class Keys {
   std::string instance_;
   std::string sealing_key_;
   std::string signing_key_;
+  std::string badge_key_;
 };
 
 }  // namespace weft::engine

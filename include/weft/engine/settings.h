@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "weft/base/files.h"
 #include "weft/base/limits.h"
 #include "weft/base/time.h"
 #include "weft/scheduler/scheduler.h"
@@ -14,6 +15,19 @@ struct Retention {
   int64_t bytes = 0;
 };
 
+/// An address that hears of finished runs.
+struct Webhook {
+  std::string url;
+  std::string secret;
+  std::vector<std::string> repos;  ///< Empty lists take all.
+  std::vector<std::string> branches;
+  std::vector<std::string> conclusions;
+  Path secret_file;
+
+  std::string Id() const;
+  bool Wants(const model::Run& run) const;
+};
+
 /// The daemon's settings. configs/settings.yml explains each.
 struct Settings {
   Duration runner_timeout = std::chrono::seconds(60);
@@ -22,6 +36,8 @@ struct Settings {
   Duration ageing = std::chrono::minutes(10);
   Duration merge_timeout = std::chrono::hours(24);
   std::vector<scheduler::NamedPool> pools;
+  std::vector<Webhook> webhooks;
+  bool public_read = false;
   std::string public_url;
   std::string server_url = "https://github.com";
   std::string actions_url = "https://github.com";

@@ -17,6 +17,9 @@ struct Revision {
   std::string ref;  ///< In full, such as "refs/heads/main". Empty if a commit was asked for.
 };
 
+/// Whether it is a whole one, in lower case.
+bool IsCommitId(const std::string& ref);
+
 struct Commit {
   std::string message;
   std::string author_name;

@@ -32,6 +32,9 @@ BOOST_DESCRIBE_STRUCT(Culprit, (), (name, job_id, first_bad, title, author, sign
 /// Whether a branch is one that ghstack made. It is the author's own, and so is no base to judge by.
 bool IsStackBranch(const std::string& branch);
 
+/// Each failure on the run's code that is not known to have flipped, with an attempt of the same job that passed there.
+std::vector<std::pair<model::JobId, model::JobId>> FindFlips(const store::Reader& reader, const model::Run& run);
+
 /// Gathers the evidence for verdicts from the store and the mirrors. Thread-safe; all but Wake may wait for the disk.
 /// Repositories are named as they were registered.
 class Judge {
@@ -47,8 +50,8 @@ class Judge {
   /// Commits a change on which any of a repository's verdicts may depend.
   void Reconsider(const std::string& repo, const store::Store::Change& change);
 
-  /// Asks the remote what a ref is.
-  std::string Resolve(const std::string& repo, const std::string& ref);
+  /// Asks the remote what a ref is. Unless `afresh`, it has to be a branch or a whole commit id that is at hand.
+  std::string Resolve(const std::string& repo, const std::string& ref, bool afresh = true);
 
   /// Against `base`; or if that is empty, as the head of its pull request or else against the default branch.
   /// Unless `afresh`, the base is taken as it was last fetched.
@@ -66,6 +69,9 @@ class Judge {
 
   /// `job` is a job's id, a name, or a glob over WORKFLOW_FILE/JOB_ID; empty for all. Throws if none has a result.
   std::vector<Culprit> Culprits(const std::string& repo, const std::string& branch, const std::string& job);
+
+  /// None unless it failed. For any job, even one that no verdict looks at.
+  std::vector<model::Finding> FindingsOf(model::JobId job);
 
   /// Diagnoses what has failed, notes what has flipped, and leaves word for the forge.
   void CatchUp();

@@ -119,4 +119,23 @@ struct Annotation {
 BOOST_DESCRIBE_STRUCT(Annotation, (),
                       (annotation_level, message, title, path, start_line, end_line, start_column, end_column, step))
 
+struct TestCase {
+  std::string name;
+  std::string outcome;  ///< "passed", "failed" or "skipped"
+  Duration duration_ms{};
+  std::string message;
+};
+BOOST_DESCRIBE_STRUCT(TestCase, (), (name, outcome, duration_ms, message))
+
+/// What a job's JUnit files say.
+struct TestResults {
+  int passed = 0;
+  int failed = 0;
+  int skipped = 0;
+  std::vector<TestCase> cases;  ///< The first failures, and then the slowest of the others.
+
+  bool empty() const { return passed + failed + skipped == 0; }
+};
+BOOST_DESCRIBE_STRUCT(TestResults, (), (passed, failed, skipped, cases))
+
 }  // namespace weft::model

@@ -31,6 +31,7 @@ struct Run {
   std::string display_title;
   std::string path;  ///< The workflow's file name.
   std::string event;
+  std::string actor;
   std::optional<std::string> repo;
   std::optional<std::string> head_sha;
   std::optional<std::string> head_branch;
@@ -48,7 +49,7 @@ struct Run {
   std::optional<Time> completed_at;
 };
 BOOST_DESCRIBE_STRUCT(Run, (),
-                      (id, name, display_title, path, event, repo, head_sha, head_branch, base_branch, base_sha,
+                      (id, name, display_title, path, event, actor, repo, head_sha, head_branch, base_branch, base_sha,
                        run_number, run_attempt, status, conclusion, reason, ad_hoc, imported, counts, created_at,
                        completed_at))
 

@@ -31,9 +31,11 @@ BOOST_DESCRIBE_STRUCT(Credentials, (), (username, password, ssh_key, known_hosts
 ///     POST /api/v1/job/cache/lookup       CacheQuery; CacheHit or null
 ///     POST /api/v1/job/cache              ?key&version, an archive
 ///     GET  /api/v1/job/cache/ID           the archive
+///     POST /api/v1/job/benchmarks         ?file, its records; {results}
 namespace weft::protocol {
 
 constexpr const char* kJobRoutes = "/api/v1/job";
+constexpr size_t kLargestBenchmarkFile = 256 << 20;
 
 struct SourceRequest {
   std::string repository;  ///< Empty: the run's own.

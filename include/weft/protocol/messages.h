@@ -115,8 +115,9 @@ struct Finish {
   std::vector<model::Annotation> annotations;
   std::string summary;
   Time time;
+  std::optional<model::TestResults> tests;
 };
-BOOST_DESCRIBE_STRUCT(Finish, (), (report, conclusion, reason, outputs, annotations, summary, time))
+BOOST_DESCRIBE_STRUCT(Finish, (), (report, conclusion, reason, outputs, annotations, summary, time, tests))
 
 /// The next `count` Reports and Finishes of this connection are on disk.
 struct Acknowledge {

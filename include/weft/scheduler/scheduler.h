@@ -55,6 +55,9 @@ class Scheduler {
 
   bool HasRun(model::RunId run) const;
 
+  /// Leaves that many ids to jobs that ran elsewhere, and returns the first.
+  model::JobId ReserveJobIds(int64_t count);
+
   /// False while a runner of that name has jobs that it got under another token. Such a one must not be let in.
   bool MayJoin(const std::string& runner, const std::string& token) const;
 

@@ -12,8 +12,9 @@ enum class Tray {
   kEvent,    ///< Its subject is the event's name, and its body the payload.
   kCommand,  ///< A comment that names Weft.
   kReply,    ///< A comment to write.
+  kNotice,   ///< A finished run, for the webhook whose id stands in `repo`.
 };
-constexpr std::array<std::string_view, 3> NamesOf(Tray /*tag*/) { return {"event", "command", "reply"}; }
+constexpr std::array<std::string_view, 4> NamesOf(Tray /*tag*/) { return {"event", "command", "reply", "notice"}; }
 
 /// Something to be dealt with once. Its key is remembered for a while after that, so that a repeat is dropped.
 struct Letter {

@@ -8,6 +8,7 @@
 #include "weft/model/evidence.h"
 #include "weft/model/log.h"
 #include "weft/store/forge_records.h"
+#include "weft/store/history_records.h"
 #include "weft/store/records.h"
 
 namespace weft::store {
@@ -32,6 +33,10 @@ struct RunFilter {
   std::string head_branch;
   std::string event;
   std::string status;  ///< A status or a conclusion.
+  std::string path;
+  std::string actor;
+  Time created_from = Time::min();
+  Time created_before = Time::max();
 };
 
 /// One consistent view of what is on disk, for one thread at a time. Keep it briefly: while it lasts, the write-ahead
@@ -72,6 +77,29 @@ class Reader {
   /// Those runners that have lately failed a job which then passed on another.
   std::vector<RunnerRecord> RunnersWithSecondOpinions(Time since) const;
   std::vector<std::string> DrainedRunners() const;
+
+  /// For history. Lists are newest first.
+  std::vector<std::string> RepositoriesWithRuns() const;
+  std::vector<std::string> WorkflowsWithRuns(const std::string& repo) const;
+  std::vector<BranchHead> Branches(const std::string& repo) const;
+  std::vector<std::string> CommitsOf(const Branch& branch, int64_t most) const;
+  std::vector<RunHead> RunsOn(const Branch& branch, const std::string& sha, int most) const;
+  std::optional<model::Conclusion> LastVerdictOn(const Branch& branch, const std::string& path) const;
+  std::vector<model::RunId> RunsActiveSince(const std::string& repo, Time time) const;  ///< Empty: of all. No order.
+  std::vector<JobBrief> JobBriefs(model::RunId run) const;  ///< Every attempt, in file order.
+  std::optional<Packed> SummaryOf(model::RunId run) const;  ///< Nothing if the run has changed since.
+  std::string LayoutNames(const std::string& digest) const;
+  std::vector<model::JobId> AttemptsAtLeg(model::JobId job) const;  ///< Oldest first.
+  std::vector<int64_t> GitHubIds(model::RunId run) const;
+  std::vector<Backlog> Backlogs() const;
+
+  /// For benchmarks. Each configuration comes with when it was last measured.
+  std::vector<std::pair<Configuration, Time>> Configurations(const std::string& repo) const;
+  std::vector<std::string> MeasuredCommits(const std::string& repo, const Configuration& configuration,
+                                           const std::string& branch, Time until, int64_t most) const;
+  std::vector<std::string> MeasuredCommitsLike(const std::string& repo, const std::string& prefix) const;
+  std::vector<Measurement> Measurements(const std::string& repo, const Configuration& configuration,
+                                        const std::string& sha) const;  ///< Of the latest attempts.
 
   /// For verdicts. Ad hoc runs are left out of all of these.
   std::vector<UnjudgedRun> UnjudgedRuns() const;

@@ -101,8 +101,11 @@ BOOST_DESCRIBE_STRUCT(StoredLog, (), (job, bytes, last_written_at, run_ended))
 struct Notes {
   std::vector<model::Annotation> annotations;
   std::string summary;  ///< Markdown
+  model::TestResults tests;
+
+  bool empty() const { return annotations.empty() && summary.empty() && tests.empty(); }
 };
-BOOST_DESCRIBE_STRUCT(Notes, (), (annotations, summary))
+BOOST_DESCRIBE_STRUCT(Notes, (), (annotations, summary, tests))
 
 struct UnjudgedRun {
   model::RunId id = 0;

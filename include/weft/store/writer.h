@@ -27,6 +27,15 @@ class Writer : public Reader {
   /// Stores just what model::CopyProgress copies, the state and the token.
   void MoveJob(const model::JobRecord& record);
 
+  /// `steps` is their JSON.
+  void AddImportedJob(const model::JobRecord& record, int64_t github_id, const std::string& steps);
+  void MarkReplaced(model::JobId job);
+  void PutSummary(model::RunId run, const Packing& packing);
+
+  /// Under its run's repository and commit.
+  void PutMeasurement(model::JobId job, const std::string& file, const Configuration& configuration,
+                      const std::string& branch, const Packing& packing);
+
   void SetDrained(const std::string& runner, bool drained);
 
   /// What a runner reports. Each is harmless to repeat.

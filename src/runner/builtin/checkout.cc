@@ -97,6 +97,8 @@ void Checkout(StepRun& run, const Inputs& inputs) {
   }
   if (inputs.Flag("lfs")) PullLargeFiles(run, inputs, folder, credentials, options);
   run.outputs = {{"ref", inputs.Text("ref", source.revision.ref)}, {"commit", source.revision.sha}};
+  const std::lock_guard lock(job.mutex);
+  job.checked_out_at = std::chrono::file_clock::now();
 }
 
 }  // namespace weft::runner

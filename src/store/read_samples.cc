@@ -11,8 +11,8 @@ std::vector<model::Sample> Reader::Samples(const std::optional<std::string>& rep
   int runs = 0;
   for (const model::RunId run :
        connection()
-           .Query("SELECT id FROM runs WHERE repo IS ? AND path = ? ORDER BY run_number DESC LIMIT ?", repo, path,
-                  kRunsSearched)
+           .Query("SELECT id FROM runs WHERE repo IS ? AND path = ? ORDER BY created_at DESC, id DESC LIMIT ?", repo,
+                  path, kRunsSearched)
            .All<model::RunId>()) {
     std::vector<model::Sample> more =
         connection()
