@@ -10,8 +10,6 @@ import {type ApiError, asApiError, get, request} from './client';
 export interface Resource<T> {
   data?: T;
   error?: ApiError;
-  /** The data is that of the path before; see `keep`. */
-  stale?: boolean;
 }
 
 export interface Options<T> {
@@ -97,7 +95,7 @@ export function useResource<T>(path: string | null, options: Options<T> = {}): R
   if (path === null) return {};
   if (shown.path === path) return shown;
   const known = replies.get(path)?.data as T | undefined;
-  return known === undefined && options.keep ? {data: shown.data, stale: true} : {data: known};
+  return {data: known ?? (options.keep ? shown.data : undefined)};
 }
 
 /** A `load` for a route that answers with text. */

@@ -1,11 +1,10 @@
 // Two commits, or two devices, side by side.
 import type {JSX} from 'preact';
 import type {BenchmarkComparison, Compared, Measure} from '../api/benchmarks';
-import type {Commit} from '../api/history';
 import {groupBy, matcher} from '../lib/collections';
-import {change, NONE, plural, shortSha} from '../lib/format';
+import {change, NONE, plural} from '../lib/format';
 import {here, useParam} from '../lib/router';
-import {type Option, ParamCheckbox, ParamSelect, ParamText} from '../ui/controls';
+import {ParamCheckbox, ParamText} from '../ui/controls';
 import {Empty, Notice, type Tone} from '../ui/feedback';
 import {Badge, CommitLink, Section} from '../ui/parts';
 import {type Column, numbers, Table} from '../ui/table';
@@ -14,21 +13,6 @@ import {byMetric, groupName, metricName, metricValue} from './metrics';
 const TONES: Record<Compared['verdict'], Tone> = {
   regression: 'bad', improvement: 'good', changed: 'info', same: 'plain', new: 'info', missing: 'warn',
 };
-
-export function SidesControls({commits, otherDevices}: {commits: Commit[]; otherDevices: string[]}): JSX.Element {
-  const options = [...commits].reverse().map(({sha, title}): Option => [sha, `${shortSha(sha)} ${title}`]);
-  const head = useParam('head'), base = useParam('base'), baseDevice = useParam('base_device');
-  return (
-    <div class="toolbar">
-      <ParamSelect name="head" label="Commit" value={head} options={[['', 'the latest'], ...options]}/>
-      <ParamSelect name="base" label="Against" value={base}
-        options={[['', baseDevice ? 'the same commit' : 'the commit before'], ...options]}/>
-      <ParamSelect name="base_device" label="On" value={baseDevice}
-        options={[['', 'the same device'], ...otherDevices]}/>
-      <ParamText name="base" label="Or against" placeholder="any commit's id"/>
-    </div>
-  );
-}
 
 function Change({row}: {row: Compared}): JSX.Element {
   if (row.verdict === 'same') return <span class="muted">{change(row.change)}</span>;
@@ -78,8 +62,8 @@ function Models({rows}: {rows: Compared[]}): JSX.Element {
             </span>
           )},
           {title: 'Metric', sortBy: (row) => row.metric, cell: (row) => metricName(row.metric)},
-          {title: 'Before', numeric: true, minor: true, cell: (row) => metricValue(row, row.base)},
-          {title: 'After', numeric: true, minor: true, cell: (row) => metricValue(row, row.head)},
+          {title: 'Base', numeric: true, minor: true, cell: (row) => metricValue(row, row.base)},
+          {title: 'Head', numeric: true, minor: true, cell: (row) => metricValue(row, row.head)},
           numbers('Noise', (row: Compared) => row.noise, (noise) => change(noise).replace('+', '±'), true),
           {title: 'Change', numeric: true, sortBy: (row) => row.change, cell: (row) => <Change row={row}/>},
         ]}/>

@@ -30,7 +30,8 @@ export function metricValue({metric, unit}: Measure, value: number | null): stri
   if (value === null) return NONE;
   if (metric === 'pass_rate') return percent(value);
   if (FACTORS.includes(metric)) return `${value.toFixed(2)}×`;
-  return `${(Math.abs(value) >= 1e6 ? compact : digits).format(value)}${unit && ` ${unit}`}`;
+  const known = unit || (metric === 'compilation_latency' ? 's' : '');  // PyTorch's records name no unit
+  return `${(Math.abs(value) >= 1e6 ? compact : digits).format(value)} ${known}`.trim();
 }
 
 export function metricNote({aggregate, better}: Measure): string {

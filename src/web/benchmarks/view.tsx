@@ -9,9 +9,10 @@ import {SpanControls, useSpan} from '../trends/span';
 import {ParamSelect, Select, Tabs} from '../ui/controls';
 import {Empty, Loaded} from '../ui/feedback';
 import {Heading} from '../ui/parts';
-import {ComparisonTables, SidesControls} from './comparison';
+import {ComparisonTables} from './comparison';
 import {HistoryCharts} from './history';
 import {byMetric, metricName} from './metrics';
+import {SidesControls} from './sides';
 
 type Facet = keyof Configuration;
 

@@ -4,7 +4,7 @@ import {groupBy} from '../lib/collections';
 import {jobPath, runPath} from '../lib/links';
 import {CommitLink, Section} from '../ui/parts';
 import {Shape, StateCounts} from '../ui/state';
-import {ClassBadge, Evidence, FAILURE_CLASSES, Findings, Incidents} from '../ui/triage';
+import {Evidence, FAILURE_CLASSES, Findings, Incidents} from '../ui/triage';
 
 const VERDICTS = {
   mergeable: {title: 'Mergeable', tone: 'good', state: 'success'},
@@ -18,11 +18,10 @@ function FailureItem({failure}: {failure: Failure}): JSX.Element {
     <li>
       <div class="spaced">
         <a href={job === null ? runPath(run) : jobPath(job)}><b>{name}</b></a>
-        <ClassBadge kind={failure.class}/>
+        <span class="muted"><Evidence failure={failure}/></span>
         <span class="muted end">{blocks ? 'blocks' : 'does not block'}</span>
       </div>
-      {job !== null && <Findings job={job} findings={findings} most={3}/>}
-      <Evidence failure={failure}/>
+      {job !== null && <Findings job={job} findings={findings}/>}
     </li>
   );
 }

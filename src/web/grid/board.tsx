@@ -1,6 +1,6 @@
 // The grid itself: one stop for the Tab key, within which the arrow keys move a cursor.
 import type {JSX} from 'preact';
-import {useMemo, useRef, useState} from 'preact/hooks';
+import {useLayoutEffect, useMemo, useRef, useState} from 'preact/hooks';
 import type {FailureClass, GridCommit} from '../api/history';
 import {useSession} from '../api/session';
 import {clamp} from '../lib/collections';
@@ -15,6 +15,9 @@ import {cellOf, type GridColumn, type Group} from './columns';
 
 /** What is drawn moves on by this many cells at a time, and reaches that far beyond the view. */
 const BLOCK = 6;
+
+/** Where the grid was left, so that coming back from a job finds it there. */
+let lastSeen: {address: string; top: number; left: number; cursor: Place} | undefined;
 
 interface Props {
   repo: string;
@@ -73,6 +76,15 @@ export function Board({repo, commits, columns, onToggle}: Props): JSX.Element {
     const row = blockAt(box.current?.scrollTop), column = blockAt(box.current?.scrollLeft);
     if (row !== corner.row || column !== corner.column) setCorner({row, column});
   };
+  const notePlace = (): void => {
+    lastSeen = {address: location.href, top: box.current?.scrollTop ?? 0, left: box.current?.scrollLeft ?? 0, cursor};
+  };
+  useLayoutEffect(() => {
+    if (lastSeen?.address !== location.href) return;
+    box.current?.scrollTo(lastSeen.left, lastSeen.top);
+    box.current?.focus({preventScroll: true});
+    setCursor(lastSeen.cursor);
+  }, []);
   const onKeyDown = (event: KeyboardEvent): void => {
     const view = box.current, frozen = document.getElementById(cellId({row: -1, column: -1}));
     if (!view || !frozen || event.altKey) return;
@@ -97,7 +109,7 @@ export function Board({repo, commits, columns, onToggle}: Props): JSX.Element {
       <div ref={box} class="grid" role="grid" aria-label="Commits by jobs" tabIndex={0}
         aria-rowcount={commits.length + 1} aria-colcount={columns.length + 1} aria-activedescendant={cellId(cursor)}
         onScroll={onScroll} onKeyDown={onKeyDown} onMouseOver={(event) => setPointed(placeOf(event.target))}
-        onMouseLeave={() => setPointed(null)} onBlur={() => setPointed(null)}>
+        onMouseLeave={() => setPointed(null)} onBlur={() => setPointed(null)} onClick={notePlace}>
         <div class="sheet" role="rowgroup" style={{'--rows': commits.length, '--columns': columns.length}}>
           <HeadRow {...drawn} onToggle={onToggle}/>
           {height > 0 && shown.map((each, index) => (

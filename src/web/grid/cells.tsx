@@ -12,7 +12,7 @@ import {FAILURE_CLASSES} from '../ui/triage';
 import {type Cell, cellOf, type Classes, type GridColumn, type Group} from './columns';
 
 /** As in grid.css. */
-export const CELL_PX = 22;
+export const CELL_PX = 20;
 
 /** Row -1 is that of the jobs' names, and column -1 that of the commits. */
 export interface Place {

@@ -24,7 +24,7 @@ export function Steps({job, now}: {job: Job; now: number}): JSX.Element {
   return (
     <ol class="card steps" aria-label="Steps">
       {job.steps.map((step) => {
-        const ms = ranMs(step, now);
+        const ms = step.conclusion === 'skipped' ? null : ranMs(step, now);
         return (
           <li key={step.number} style={{'--share': `${(ms ?? 0) / longest * 100}%`}}>
             <a href={hasLog(step) ? jobPath(job.id, step.first_line) : undefined}>

@@ -51,7 +51,7 @@ function Diagnosis({job, run, findings}: {job: Job; run: Run; findings: Finding[
     <Notice tone={failure ? FAILURE_CLASSES[failure.class].tone : plainTone}>
       {job.reason && <div>{job.reason}</div>}
       {failure && <div><ClassBadge kind={failure.class}/> <Evidence failure={failure}/></div>}
-      {findings.length > 0 && <Findings job={job.id} findings={findings} most={3}/>}
+      {findings.length > 0 && <Findings job={job.id} findings={findings}/>}
     </Notice>
   );
 }

@@ -30,9 +30,14 @@ export const DURATION_STEPS = [
 ];
 
 export function day(time: string | number): string {
-  const date = new Date(time);
-  const year = date.getFullYear() === new Date().getFullYear() ? undefined : 'numeric';
-  return date.toLocaleDateString(undefined, {year, month: 'short', day: 'numeric'});
+  return new Date(time).toLocaleDateString(undefined, {dateStyle: 'medium'});
+}
+
+/** How to label the times along a chart that covers `spanMs`. */
+export function tickFormat(spanMs: number): (time: string | number) => string {
+  const options: Intl.DateTimeFormatOptions =
+    spanMs < 2 * DAY ? {timeStyle: 'short'} : {month: 'short', day: 'numeric'};
+  return (time) => new Date(time).toLocaleString(undefined, options);
 }
 
 export function moment(time: string | number): string {

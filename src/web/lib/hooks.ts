@@ -58,8 +58,9 @@ export function useKeys(actions: Record<string, () => void>): void {
   const latest = useLatest(actions);
   useLayoutEffect(() => {
     const listener = (event: KeyboardEvent): void => {
-      const typing = event.target instanceof Element &&
-        event.target.closest('input:not([type=checkbox]), textarea, select, dialog');
+      // In a select, a letter picks an option.
+      const typing = event.target instanceof Element && event.target.closest(
+        `input:not([type=checkbox]), textarea, dialog${/\w/.test(event.key) ? ', select' : ''}`);
       const action = latest.current[event.key];
       if (!action || typing || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
       event.preventDefault();

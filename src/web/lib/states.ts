@@ -10,7 +10,7 @@ export const STATE_NAMES: Record<State, string> = {
   in_progress: 'running',
   queued: 'waiting',
   cancelled: 'cancelled',
-  flaky: 'flaky',
+  flaky: 'failed and passed',
   allowed: 'allowed to fail',
   success: 'passed',
   skipped: 'skipped',

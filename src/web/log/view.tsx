@@ -46,18 +46,23 @@ export function Log({job, outline, failure, now}: Props): JSX.Element {
   const search = useParam('q'), timestamps = useParam('times') !== '', unfolded = useParam('unfold') !== '';
   const [folds, setFolds] = useState<Folds>(new Map());
   const [following, setFollowing] = useState(job.status !== 'completed' && !selection);
-  /** A line to scroll to, once the folds around it are open and the view has its size. */
+  /** A line to keep in view until the reader moves on: what loads above the log changes the view's size. */
   const [target, setTarget] = useState<number | null>(null);
   const wandered = useRef(false);
   const box = useRef<HTMLDivElement>(null);
   const layout = useMemo(() => new Layout(outline, job.steps, folds, unfolded), [outline, job.steps, folds, unfolded]);
   const scroller = useScroller(box, layout.rows * ROW_PX, (atEnd) => {
     wandered.current = !atEnd;
+    setTarget(null);
     setFollowing(atEnd && job.status !== 'completed');
   });
 
-  const setOpen = (names: string[], open: boolean): void => {
+  const stayPut = (): void => {
     setFollowing(false);
+    setTarget(null);
+  };
+  const setOpen = (names: string[], open: boolean): void => {
+    stayPut();
     setFolds((old) => new Map([...old, ...names.map((name) => [name, open] as const)]));
   };
   const reveal = (line: number): void => {
@@ -66,6 +71,7 @@ export function Log({job, outline, failure, now}: Props): JSX.Element {
   };
   const toEnd = (): void => {
     wandered.current = false;
+    setTarget(null);
     setFollowing(job.status !== 'completed');
     scroller.scrollTo(Infinity);
   };
@@ -78,7 +84,6 @@ export function Log({job, outline, failure, now}: Props): JSX.Element {
     const {top, height, scrollTo} = latest.current.scroller;
     if (following) scrollTo(Infinity);
     if (target === null || height === 0) return;
-    setTarget(null);
     const at = layout.rowOf(target) * ROW_PX;
     if (at >= top && at + ROW_PX <= top + height) return;
     // A step is read from its start; a failure needs what led up to it.
@@ -97,14 +102,15 @@ export function Log({job, outline, failure, now}: Props): JSX.Element {
     if (event.key !== 'Home' && event.key !== 'End') return;
     event.preventDefault();
     if (event.key === 'End') return toEnd();
-    setFollowing(false);
+    wandered.current = true;
+    stayPut();
     scroller.scrollTo(0);
   };
 
   return (
     <div class="log-pane">
       <LogToolbar job={job} errors={outline.errors} selected={selection?.first ?? null} following={following}
-        topLine={layout.rowAt(topRow).line} onEnd={() => (following ? setFollowing(false) : toEnd())}/>
+        topLine={layout.rowAt(topRow).line} onEnd={() => (following ? stayPut() : toEnd())}/>
       {error && !error.passes && <Notice tone="bad"><span class="sentence">{error.message}</span></Notice>}
       <div ref={box} class="card log" tabIndex={0} role="region" aria-label="Log" onScroll={scroller.onScroll}
         onKeyDown={onKeyDown} style={{'--digits': String(outline.lines).length}}>

@@ -3,7 +3,7 @@ import type {JSX} from 'preact';
 import type {Pool, Pools} from '../api/history';
 import {useResource} from '../api/resource';
 import {useSession} from '../api/session';
-import {day, duration, DURATION_STEPS, moment, NONE, percent, roundDuration} from '../lib/format';
+import {duration, DURATION_STEPS, moment, NONE, percent, roundDuration, tickFormat} from '../lib/format';
 import {here, useChoice, useParam, withQuery} from '../lib/router';
 import {Chart} from '../ui/chart';
 import {ParamSelect} from '../ui/controls';
@@ -12,17 +12,15 @@ import {Meter, Section} from '../ui/parts';
 import {numbers, Table} from '../ui/table';
 
 const MOST_CHARTED = 4;
-const CLOCK_TICKS_BELOW_MS = 2 * 24 * 3600 * 1000;
 
 const nameOf = (pool: Pool): string => pool.labels.join(', ') || '(no labels)';
 
 function Charts({from, bucket_ms: bucketMs, pools}: Pools): JSX.Element {
   const timeAt = (index: number): number => Date.parse(from) + index * bucketMs;
-  const short = (pools[0]?.busy_slots.length ?? 0) * bucketMs < CLOCK_TICKS_BELOW_MS;
-  const clock = (time: number): string => new Date(time).toLocaleTimeString(undefined, {timeStyle: 'short'});
+  const label = tickFormat((pools[0]?.busy_slots.length ?? 0) * bucketMs);
   const shared = {
     fromZero: true,
-    tick: (index: number) => (short ? clock : day)(timeAt(index)),
+    tick: (index: number) => label(timeAt(index)),
     describe: (index: number) => `${roundDuration(bucketMs)} from ${moment(timeAt(index))}`,
   };
   return (

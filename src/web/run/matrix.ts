@@ -102,9 +102,14 @@ export function suspectOf({legs, axes}: JobMatrix): Suspect | null {
     const rest = shared.filter((other) => other !== condition);
     if (meeting(passes, rest) === meeting(passes, shared)) shared = rest;
   }
-  if (shared.length > 0) return judge(shared);
+  const ofAll = shared.length > 0 ? judge(shared) : null;
+  if (ofAll && ofAll.failed >= ofAll.passed) return ofAll;
 
-  // A stray failure elsewhere should not hide a value that never passes.
-  const hopeless = singles.filter(({failed, passed}) => passed === 0 && failed > failures.length / 2);
-  return hopeless.sort((a, b) => b.failed - a.failed)[0] ?? null;
+  // A stray failure elsewhere should not hide a value, or a pair of them, that never passes.
+  const explainsMost = ({failed}: Suspect): boolean => failed > failures.length / 2;
+  const common = singles.filter(explainsMost);
+  const pairs = common.flatMap((a, index) =>
+    common.slice(index + 1).map((b) => judge([...a.conditions, ...b.conditions])));
+  const hopeless = [...common, ...pairs].filter((suspect) => suspect.passed === 0 && explainsMost(suspect));
+  return hopeless.sort((a, b) => b.failed - a.failed)[0] ?? ofAll;
 }

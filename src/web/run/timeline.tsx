@@ -77,7 +77,8 @@ export function Timeline({run, jobs, critical, now}: Props): JSX.Element | null 
         class={classes('span', state, isCritical && 'critical', lanePerJob && 'alone')}
         onMouseEnter={point} onFocus={point} onMouseLeave={leave} onBlur={leave}>
         <span class="wait" style={place(ready, start)}/>
-        {job.started_at && <span class="bar" style={place(start, end)}><Shape state={state}/>{job.name}</span>}
+        {job.started_at &&
+          <span class="bar" style={place(start, end)}><Shape state={state}/><span>{job.name}</span></span>}
       </a>
     );
   };

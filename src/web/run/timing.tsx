@@ -48,11 +48,11 @@ function comparableAxes(axes: Timing['axes']): AxisTiming[] {
     .flatMap((values) => values.map((value) => ({...value, quickest_ms: smallest(values.map((v) => v.mean_ms))})));
 }
 
-function AxisMeans({axes}: {axes: AxisTiming[]}): JSX.Element {
+function AxisMeans({job, axes}: {job: string; axes: AxisTiming[]}): JSX.Element {
   const most = largest(axes.map((axis) => axis.mean_ms));
   return (
-    <Table label="Mean by axis value" rows={axes} columns={[
-      {title: 'Value', main: true, cell: (row) => <><span class="muted">{row.key} / {row.axis} = </span>{row.value}</>},
+    <Table label={`Means of ${job}`} rows={axes} columns={[
+      {title: job, main: true, cell: (row) => <><span class="muted">{row.axis} = </span>{row.value}</>},
       numbers('Legs', (row: AxisTiming) => row.count, String, true),
       numbers('Over the quickest', (row: AxisTiming) => row.mean_ms / row.quickest_ms - 1 || null, change),
       numbers('Mean', (row: AxisTiming) => row.mean_ms, (ms) => <Meter share={(ms ?? 0) / most}>{duration(ms)}</Meter>),
@@ -74,7 +74,13 @@ export function TimingTables({run, jobs, timing, now}: {run: Run; jobs: Job[]; t
       <Section title="Critical path" aside={csv}><JobsTable label="Critical path" jobs={critical} now={now}/></Section>
       {timing.slowest_steps.length > 0 &&
         <Section title="Slowest steps"><SlowestSteps steps={timing.slowest_steps}/></Section>}
-      {axes.length > 0 && <Section title="Mean by axis value"><AxisMeans axes={axes}/></Section>}
+      {axes.length > 0 && (
+        <Section title="Mean by axis value">
+          <div class="columns">
+            {[...groupBy(axes, ({key}) => key)].map(([job, own]) => <AxisMeans key={job} job={job} axes={own}/>)}
+          </div>
+        </Section>
+      )}
       <Comparison run={run}/>
     </>
   );

@@ -7,8 +7,9 @@ import {useMaySubmit} from '../api/session';
 import {duration} from '../lib/format';
 import {useNow} from '../lib/hooks';
 import {repoPath, runPath} from '../lib/links';
-import {here, useChoice, withQuery} from '../lib/router';
+import {address, here, useChoice, withQuery} from '../lib/router';
 import {stateOf} from '../lib/states';
+import {useStore} from '../lib/store';
 import {RunBadges, runTitle, wallMs} from '../runs/table';
 import {useCurrentRepo} from '../shell/current_repo';
 import {ActionButton, Tabs} from '../ui/controls';
@@ -78,7 +79,9 @@ function Summary({run, timing, now}: {run: Run; timing?: Timing; now: number}): 
 
 export function RunView({id}: {id: number}): JSX.Element {
   const path = runPath(id);
-  const tab = useChoice('tab', ['overview', 'jobs', 'timing', 'artifacts']);
+  const chosenTab = useChoice('tab', ['overview', 'jobs', 'timing', 'artifacts']);
+  // That is how reports link to them.
+  const tab = useStore(address).hash === '#artifacts' ? 'artifacts' : chosenTab;
   const resource = useResource<Run>(path, {everyMs: (run) => (run.conclusion ? null : ESTIMATE_REFRESH_MS)});
   const live = resource.data !== undefined && resource.data.status !== 'completed';
   const everyMs = (): number | null => (live ? ESTIMATE_REFRESH_MS : null);
@@ -108,8 +111,7 @@ export function RunView({id}: {id: number}): JSX.Element {
           <div class="summary">
             <div class="facts">
               <a href={withQuery('/', {repo: run.repo, path: run.path})}>{run.name || run.path}</a>
-              <span>#{run.id}</span><Origin run={run}/><span>{run.event}</span><Ago time={run.created_at}/>
-              <RunBadges run={run}/>
+              <span>#{run.id}</span><Origin run={run}/><Ago time={run.created_at}/><RunBadges run={run}/>
             </div>
             <Summary run={run} timing={timing.data} now={now}/>
           </div>

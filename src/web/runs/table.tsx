@@ -1,5 +1,6 @@
 import type {JSX} from 'preact';
 import type {Run} from '../api/runs';
+import {unique} from '../lib/collections';
 import {duration} from '../lib/format';
 import {useNow} from '../lib/hooks';
 import {runPath} from '../lib/links';
@@ -17,6 +18,7 @@ export function wallMs(run: Run, now: number): number | null {
 export function RunBadges({run}: {run: Run}): JSX.Element {
   return (
     <>
+      {run.event !== 'unknown' && <span>{run.event}</span>}
       {run.run_attempt > 1 && <Badge>attempt {run.run_attempt}</Badge>}
       {run.ad_hoc && <Badge title="It is not the commit's own workflow, and counts for no verdict">ad hoc</Badge>}
       {run.imported && <Badge title="It ran on GitHub, which has its logs">imported</Badge>}
@@ -26,14 +28,14 @@ export function RunBadges({run}: {run: Run}): JSX.Element {
 
 export function RunsTable({runs}: {runs: Run[]}): JSX.Element {
   const now = useNow(runs.some((run) => run.status !== 'completed') ? 1000 : null);
-  const manyRepos = runs.some((run) => run.repo !== runs[0]?.repo);
+  const manyRepos = unique(runs.flatMap((run) => run.repo ?? [])).length > 1;
   const columns: Column<Run>[] = [
     {title: 'Run', main: true, cell: (run) => (
       <>
         <a class="named" href={runPath(run.id)}><StateIcon state={stateOf(run)}/><b>{runTitle(run)}</b></a>
         <div class="under">
           <span>#{run.id}</span>{manyRepos && run.repo && <span>{run.repo}</span>}
-          <span>{run.name || run.path}</span><span>{run.event}</span><RunBadges run={run}/>
+          <span>{run.name || run.path}</span><RunBadges run={run}/>
           {run.reason && <span>{run.reason}</span>}
         </div>
       </>

@@ -1,7 +1,7 @@
 // The stretch of history that a view covers: a branch, and how many of its commits.
 import type {JSX} from 'preact';
 import type {Commit} from '../api/history';
-import {day, shortSha} from '../lib/format';
+import {shortSha, tickFormat} from '../lib/format';
 import {useChoice, useParam} from '../lib/router';
 import {BranchSelect} from '../ui/branch_select';
 import {ParamSelect} from '../ui/controls';
@@ -25,8 +25,9 @@ export function overCommits(commits: Commit[]): Record<'tick' | 'describe', (ind
     const commit = commits[index];
     return commit ? text(commit) : '';
   };
+  const label = tickFormat(Date.now() - Date.parse(commits[0]?.created_at ?? ''));
   return {
-    tick: at((commit) => day(commit.created_at)),
+    tick: at((commit) => label(commit.created_at)),
     describe: at((commit) => `${shortSha(commit.sha)} ${commit.title}`),
   };
 }

@@ -52,23 +52,25 @@ interface TextProps {
   placeholder?: string;
   /** The view's main box, which the slash key leads to. */
   search?: boolean;
-  resets?: Query;
+  /** It takes the focus when it appears. */
+  focused?: boolean;
   /** Enter, on text that is already in the address. */
   onEnter?: (event: KeyboardEvent) => void;
 }
 
 /** Text that goes into the address when typing pauses, or the box is left. */
-export function ParamText({name, label, placeholder, search, resets, onEnter}: TextProps): JSX.Element {
+export function ParamText({name, label, placeholder, search, focused, onEnter}: TextProps): JSX.Element {
   const value = useParam(name);
   const [draft, setDraft] = useState<string | null>(null);
   const input = useRef<HTMLInputElement>(null);
   const timer = useRef<number>();
   useEffect(() => () => clearTimeout(timer.current), []);
+  useEffect(() => (focused ? input.current?.select() : undefined), [focused]);
   useKeys(search ? {'/': () => input.current?.select()} : {});
   const commit = (text: string): void => {
     clearTimeout(timer.current);
     setDraft(null);
-    if (text !== value) setParams({...resets, [name]: text});
+    if (text !== value) setParams({[name]: text});
   };
   const box = (
     <input ref={input} type={search ? 'search' : 'text'} value={draft ?? value} aria-label={label}

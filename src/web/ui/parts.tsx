@@ -2,7 +2,7 @@
 import type {ComponentChildren, JSX} from 'preact';
 import type {Job} from '../api/runs';
 import {clamp} from '../lib/collections';
-import {ago, duration, moment, shortSha} from '../lib/format';
+import {ago, moment, roundDuration, shortSha} from '../lib/format';
 import {useNow, useTitle} from '../lib/hooks';
 import {commitPath, isSafeUrl, jobPath} from '../lib/links';
 import {stateOf} from '../lib/states';
@@ -49,7 +49,8 @@ export function Ago({time}: {time: string}): JSX.Element {
 
 export function Estimate({time, now}: {time: string; now: number}): JSX.Element {
   const leftMs = Date.parse(time) - now;
-  const text = leftMs < 1000 ? 'any moment now' : `in about ${duration(leftMs)}`;
+  const unit = leftMs < 120_000 ? 5000 : 60_000;  // more digits would promise too much
+  const text = leftMs < unit ? 'any moment now' : `in about ${roundDuration(Math.round(leftMs / unit) * unit)}`;
   return <time dateTime={time} title={moment(time)}>{text}</time>;
 }
 

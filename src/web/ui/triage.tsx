@@ -32,20 +32,26 @@ export function Evidence({failure}: {failure: Failure}): JSX.Element {
 
 export const isTelling = (finding: Finding): boolean => !finding.generic && !finding.minor;
 
+/** Those that name a test or an error; or all, if none does. */
+export const tellingOf = (findings: Finding[]): Finding[] =>
+  (findings.some(isTelling) ? findings.filter(isTelling) : findings);
+
+const MOST_FINDINGS = 3;
+
 /** Links to the lines that say most about a failure. */
-export function Findings({job, findings, most}: {job: number; findings: Finding[]; most: number}): JSX.Element {
-  const telling = findings.some(isTelling) ? findings.filter(isTelling) : findings;
+export function Findings({job, findings}: {job: number; findings: Finding[]}): JSX.Element {
+  const telling = tellingOf(findings);
   return (
     <ul class="findings">
-      {telling.slice(0, most).map((finding, index) => (
+      {telling.slice(0, MOST_FINDINGS).map((finding, index) => (
         <li key={index}>
           <a href={jobPath(job, finding.line)}>
-            <span class="muted">{finding.line + 1}</span>
+            <span class="muted">L{finding.line + 1}</span>
             <span>{plainText(finding.text).replace(/^##\[error\]/, '') || finding.signature}</span>
           </a>
         </li>
       ))}
-      {telling.length > most && <li class="muted">and {telling.length - most} more</li>}
+      {telling.length > MOST_FINDINGS && <li class="muted">and {telling.length - MOST_FINDINGS} more</li>}
     </ul>
   );
 }
