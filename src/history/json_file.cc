@@ -1,6 +1,7 @@
 #include "history/json_file.h"
 
 #include <algorithm>
+#include <vector>
 
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/stream_parser.hpp>
@@ -33,7 +34,8 @@ void ForEachDocument(const std::string& name, const std::function<std::string_vi
   const auto fault = [&](const Position& place, Error::Kind kind, const std::string& message) {
     return Error(kind, "{}:{}:{}: {}", name, place.line, place.column, message);
   };
-  boost::json::monotonic_resource memory;
+  std::vector<unsigned char> first_block(64 << 10);
+  std::optional<boost::json::monotonic_resource> memory;  // a new one for each document, as its blocks only ever grow
   boost::json::stream_parser parser({}, {.max_depth = 64});
   size_t size = 0;
   for (std::string_view piece = read(); !piece.empty(); piece = piece.empty() ? read() : piece) {
@@ -44,7 +46,7 @@ void ForEachDocument(const std::string& name, const std::function<std::string_vi
       piece.remove_prefix(blank.size());
       if (piece.empty()) continue;
       start = at;
-      parser.reset(&memory);
+      parser.reset(&memory.emplace(first_block.data(), first_block.size()));
     }
     boost::system::error_code error;
     const size_t taken = parser.write_some(piece.data(), piece.size(), error);
@@ -60,7 +62,6 @@ void ForEachDocument(const std::string& name, const std::function<std::string_vi
       throw fault(start, refusal.kind(), refusal.what());
     }
     parser.reset();
-    memory.release();
     size = 0;
   }
   if (size > 0) throw fault(start, Error::kInvalid, "the file ends in the middle of the JSON that starts here");

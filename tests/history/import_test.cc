@@ -63,6 +63,16 @@ TEST_F(Importing, AnyWayOfSavingOrSplittingTheJobsGivesTheSameRun) {
   EXPECT_THAT(Cli({"import", "--repo", "o/r", "wide.json"}).out, HasSubstr("Imported 4 jobs of 1 run."));
 }
 
+TEST_F(Importing, AFileOfManyLinesSpansPiecesAndCommits) {
+  std::string text;
+  for (int run = 1; run <= 600; ++run) {
+    for (const Json& job : WholeRun(run)) text += DumpJson(job) + "\n";
+  }
+  EXPECT_EQ(ParseJson(ImportText(text).out)["matched_jobs"], 2400);
+  EXPECT_EQ(Jobs(600)[3]["steps"][0]["completed_at"],
+            Json(began + std::chrono::hours(600) + std::chrono::seconds(1000)));
+}
+
 TEST_F(Importing, ABadRecordIsNamedAndNothingIsStored) {
   const std::string good = DumpJson(GitHubJob(1, "build (3.9)", 0, 100)) + "\n";
   const auto with = [&](const Json& fault) { return DumpJson(GitHubJob(2, "x", 0, 1, fault)); };
