@@ -4,17 +4,15 @@ import {useLayoutEffect, useMemo, useRef, useState} from 'preact/hooks';
 import type {FailureClass, GridCommit} from '../api/history';
 import {useSession} from '../api/session';
 import {clamp} from '../lib/collections';
-import {shortSha} from '../lib/format';
+import {classes, shortSha} from '../lib/format';
 import {useSize} from '../lib/hooks';
 import {STATE_NAMES, STATES} from '../lib/states';
-import {Shape} from '../ui/state';
 import {FAILURE_CLASSES} from '../ui/triage';
-import {CELL_PX, cellClass, cellId, CommitRow, describeCell, HeadRow, type Place, placeOf} from './cells';
+import {
+  BLOCK, CELL_PX, cellClass, cellContent, cellId, CommitRow, describeCell, HeadRow, namesWorkflows, type Place, placeOf,
+} from './cells';
 import {useClasses} from './classes';
 import {cellOf, type GridColumn, type Group} from './columns';
-
-/** What is drawn moves on by this many cells at a time, and reaches that far beyond the view. */
-const BLOCK = 6;
 
 /** Where the grid was left, so that coming back from a job finds it there. */
 let lastSeen: {address: string; top: number; left: number; cursor: Place} | undefined;
@@ -30,7 +28,9 @@ function Legend(): JSX.Element {
   return (
     <>
       {STATES.map((state) => (
-        <span key={state}><i class={cellClass({state})}><Shape state={state}/></i>{STATE_NAMES[state]}</span>
+        <span key={state}>
+          <i class={cellClass({state})}>{cellContent({state, states: []})}</i>{STATE_NAMES[state]}
+        </span>
       ))}
       {Object.entries(FAILURE_CLASSES).map(([kind, {name, letter, meaning}]) => (
         <span key={kind} title={meaning}>
@@ -64,8 +64,9 @@ export function Board({repo, commits, columns, onToggle}: Props): JSX.Element {
     ({row: clamp(row, -1, commits.length - 1), column: clamp(column, -1, columns.length - 1)});
   const cursor = inside(wantedCursor);
 
-  const firstRow = Math.max(0, corner.row - BLOCK), endRow = corner.row + Math.ceil(height / CELL_PX) + BLOCK;
-  const from = Math.max(0, corner.column - BLOCK), to = corner.column + Math.ceil(width / CELL_PX) + BLOCK;
+  // The headings cover a block or more of the view, which is what keeps its far sides filled between steps.
+  const firstRow = Math.max(0, corner.row - BLOCK), endRow = corner.row + Math.ceil(height / CELL_PX);
+  const from = Math.max(0, corner.column - BLOCK), to = corner.column + Math.ceil(width / CELL_PX);
   const drawn = {columns, from, to};
   const shown = useMemo(() => commits.slice(firstRow, endRow), [commits, firstRow, endRow]);
   const {local} = useSession();
@@ -105,19 +106,20 @@ export function Board({repo, commits, columns, onToggle}: Props): JSX.Element {
   const detail = commit && column &&
     `${shortSha(commit.sha)} · ${describeCell(column, cellOf(commit, column, known.get(commit.sha)))}`;
   return (
-    <div class="card board fills">
+    <div class={classes('card board fills', namesWorkflows(columns) && 'with-workflows')}
+      style={{'--rows': commits.length, '--columns': columns.length}}>
       <div ref={box} class="grid" role="grid" aria-label="Commits by jobs" tabIndex={0}
         aria-rowcount={commits.length + 1} aria-colcount={columns.length + 1} aria-activedescendant={cellId(cursor)}
         onScroll={onScroll} onKeyDown={onKeyDown} onMouseOver={(event) => setPointed(placeOf(event.target))}
         onMouseLeave={() => setPointed(null)} onBlur={() => setPointed(null)} onClick={notePlace}>
-        <div class="sheet" role="rowgroup" style={{'--rows': commits.length, '--columns': columns.length}}>
+        <div class="sheet" role="rowgroup">
           <HeadRow {...drawn} onToggle={onToggle}/>
           {height > 0 && shown.map((each, index) => (
             <CommitRow key={each.sha} repo={repo} row={firstRow + index} commit={each} known={known.get(each.sha)}
               {...drawn}/>
           ))}
           {column && <div class="guide" style={{'--at': pointed?.column}}/>}
-          <div class={`cursor${cursor.row < 0 ? ' in-head' : ''}${cursor.column < 0 ? ' on-commit' : ''}`}
+          <div class={classes('cursor', cursor.row < 0 && 'in-head', cursor.column < 0 && 'on-commit')}
             style={{'--row': cursor.row, '--at': cursor.column}}/>
         </div>
       </div>

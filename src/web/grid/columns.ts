@@ -1,6 +1,7 @@
 // The grid's columns, once its jobs have been filtered, grouped and folded; and what each cell then shows.
 import type {FailureClass, Grid, GridCommit, Leg} from '../api/history';
-import {groupBy, matcher} from '../lib/collections';
+import {groupBy, matcher, unique} from '../lib/collections';
+import {shorten, shortener} from '../lib/names';
 import {isFailure, type State, STATES} from '../lib/states';
 
 const LETTERS: Record<string, State> = {
@@ -26,6 +27,7 @@ export interface GridColumn {
   key: string;
   label: string;
   name: string;
+  workflow: string;
   group: Group;
   /** Indexes into the grid's own columns. A folded group has several. */
   legs: number[];
@@ -40,13 +42,12 @@ export interface Arrangement {
   flipped: ReadonlySet<string>;
 }
 
-/** Shortens "build (x86, 3.9, gcc)" to what sets it apart from the other legs: "3.9, gcc". */
+/** Under a heading that names their job, legs need just the values that set them apart. */
 function shortLabels(legs: Leg[]): string[] {
-  const parts = legs.map(({name}) => /^([^(]*) \((.*)\)$/.exec(name));
-  const values = parts.map((part) => part?.[2]?.split(', ') ?? []);
-  if (legs.length < 2 || parts.some((part) => !part || part[1] !== parts[0]?.[1])) return legs.map(({name}) => name);
-  const shared = values[0]?.map((value, index) => values.every((other) => other[index] === value)) ?? [];
-  return values.map((own, leg) => own.filter((_, index) => !shared[index]).join(', ') || (legs[leg]?.name ?? ''));
+  const names = legs.map(({name}) => name);
+  const known = shorten(names);
+  const oneJob = names.length > 1 && unique([...known.values()].map(({job}) => job)).length === 1;
+  return names.map(oneJob ? (name) => known.get(name)?.values || name : shortener(names));
 }
 
 export function arrange(grid: Grid, {filter, onlyFailing, grouping, open, flipped}: Arrangement): GridColumn[] {
@@ -59,15 +60,17 @@ export function arrange(grid: Grid, {filter, onlyFailing, grouping, open, flippe
   const groups = groupBy(legs, (leg) => (grouping === 'job' ? `${leg.workflow}/${leg.key}` : leg.workflow));
   for (const [id, members] of groups) {
     const isOpen = members.length === 1 || startsOpen !== flipped.has(id);
-    const title = grouping === 'job' ? members[0]?.key ?? id : id;
+    const {workflow, key} = members[0] as Leg;
+    const title = grouping === 'job' ? key : workflow;
     const group = {id, title, open: isOpen, first: columns.length, count: isOpen ? members.length : 1};
     if (!isOpen) {
-      columns.push({key: id, label: `${title} ×${members.length}`, name: id, group, legs: members.map((m) => m.index)});
+      const label = `${title} ×${members.length}`;
+      columns.push({key: id, label, name: id, workflow, group, legs: members.map(({index}) => index)});
       continue;
     }
     const labels = shortLabels(members);
     members.forEach(({identity, name, index}, place) =>
-      columns.push({key: identity, label: labels[place] ?? name, name, group, legs: [index]}));
+      columns.push({key: identity, label: labels[place] ?? name, name, workflow, group, legs: [index]}));
   }
   return columns;
 }

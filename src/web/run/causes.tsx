@@ -25,13 +25,18 @@ function Some<T>({items, most, children}: {items: T[]; most: number; children: (
   );
 }
 
-function Cause({jobs, children}: {jobs: Job[]; children: ComponentChildren}): JSX.Element {
+interface Jobs {
+  jobs: Job[];
+  shortName: (name: string) => string;
+}
+
+function Cause({jobs, shortName, children}: Jobs & {children: ComponentChildren}): JSX.Element {
   return (
     <li>
       <div class="cause">{children}</div>
       <ul class="legs">
         <Some items={jobs} most={MOST_JOBS}>
-          {(job) => <li key={job.id} title={job.reason}><JobLink job={job}/></li>}
+          {(job) => <li key={job.id} title={job.reason}><JobLink job={job} name={shortName(job.name)}/></li>}
         </Some>
       </ul>
     </li>
@@ -44,7 +49,7 @@ function plainCause(job: Job): string {
   return job.reason || (step ? `The step “${step.name}” failed.` : 'It failed.');
 }
 
-export function Failed({jobs, failures}: {jobs: Job[]; failures: Failure[]}): JSX.Element {
+export function Failed({jobs, shortName, failures}: Jobs & {failures: Failure[]}): JSX.Element {
   const byJob = new Map(failures.map((failure) => [failure.job_id, failure]));
   const keyOf = (job: Job): string => {
     const failure = byJob.get(job.id);
@@ -60,7 +65,7 @@ export function Failed({jobs, failures}: {jobs: Job[]; failures: Failure[]}): JS
           {([key, own]) => {
             const job = own[0] as Job, failure = byJob.get(job.id);
             return (
-              <Cause key={key} jobs={own}>
+              <Cause key={key} jobs={own} shortName={shortName}>
                 {failure && <ClassBadge kind={failure.class}/>}
                 {failure?.findings.length ?
                   <Findings job={job.id} findings={tellingOf(failure.findings).slice(0, 1)}/> : plainCause(job)}
@@ -77,7 +82,7 @@ export function Failed({jobs, failures}: {jobs: Job[]; failures: Failure[]}): JS
 /** The rest of a reason, such as the place in line, differs from job to job. */
 const firstSentence = (text: string): string => text.split(/(?<=\.) /)[0] ?? '';
 
-export function Waiting({jobs, now}: {jobs: Job[]; now: number}): JSX.Element {
+export function Waiting({jobs, shortName, now}: Jobs & {now: number}): JSX.Element {
   return (
     <Section title="Why jobs wait">
       <ul class="card failures">
@@ -85,7 +90,7 @@ export function Waiting({jobs, now}: {jobs: Job[]; now: number}): JSX.Element {
           {([reason, own]) => {
             const end = largest(own.map((job) => Date.parse(job.estimated_completed_at ?? '')));
             return (
-              <Cause key={reason} jobs={own}>
+              <Cause key={reason} jobs={own} shortName={shortName}>
                 <b>{own.length === 1 ? own[0]?.reason : reason}</b>
                 <span class="muted end">
                   {plural(own.length, 'job')}

@@ -3,6 +3,7 @@ import type {JSX} from 'preact';
 import {useMemo} from 'preact/hooks';
 import type {Job, Run} from '../api/runs';
 import {useFailures} from '../api/triage';
+import {shortener} from '../lib/names';
 import {useChoice} from '../lib/router';
 import {isFailure, stateOf} from '../lib/states';
 import {ParamSelect} from '../ui/controls';
@@ -39,14 +40,15 @@ function Matrices({jobs, now}: {jobs: Job[]; now: number}): JSX.Element {
 export function Overview({run, jobs, critical, now}: {run: Run; jobs: Job[]; critical: number[]; now: number}):
     JSX.Element {
   const failures = useFailures(run);
+  const shortName = useMemo(() => shortener(jobs.map((job) => job.name)), [jobs]);
   const failed = jobs.filter((job) => isFailure(stateOf(job)));
   const waiting = jobs.filter((job) => job.status === 'queued');
   return (
     <>
-      {failed.length > 0 && <Failed jobs={failed} failures={failures}/>}
+      {failed.length > 0 && <Failed jobs={failed} failures={failures} shortName={shortName}/>}
+      {waiting.length > 0 && <Waiting jobs={waiting} now={now} shortName={shortName}/>}
       <Matrices jobs={jobs} now={now}/>
-      {waiting.length > 0 && <Waiting jobs={waiting} now={now}/>}
-      <Timeline run={run} jobs={jobs} critical={critical} now={now}/>
+      <Timeline run={run} jobs={jobs} critical={critical} now={now} shortName={shortName}/>
     </>
   );
 }

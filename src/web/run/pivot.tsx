@@ -9,7 +9,7 @@ import {setParams, useParam} from '../lib/router';
 import {ranMs, STATE_NAMES, stateOf} from '../lib/states';
 import {Select} from '../ui/controls';
 import {countStates, Shape, StateCounts} from '../ui/state';
-import {type Axis, type JobMatrix, type Suspect, suspectOf, tellingAxes, valueOn} from './matrix';
+import {type Axis, type JobMatrix, type MatrixLeg, type Suspect, suspectOf, tellingAxes, valueOn} from './matrix';
 
 const HEAT_LEVELS = 5;
 const MOST_DEFAULT_COLUMNS = 6;
@@ -29,6 +29,11 @@ export function HeatLegend(): JSX.Element {
   return <span class="legend">quickest{keys}slowest</span>;
 }
 
+function timeText(job: Job, now: number): string {
+  const ms = ranMs(job, now);
+  return ms === null ? STATE_NAMES[stateOf(job)] : duration(ms);
+}
+
 export function LegChip({job, label, now, heat}: {job: Job; label: string; now: number; heat?: string}): JSX.Element {
   const state = stateOf(job), ms = ranMs(job, now);
   const description = `${job.name}: ${STATE_NAMES[state]}${ms === null ? '' : `, ${duration(ms)}`}`;
@@ -36,7 +41,7 @@ export function LegChip({job, label, now, heat}: {job: Job; label: string; now: 
     <a class={`chip ${heat ?? state}`} href={jobPath(job.id)} aria-label={description}
       title={`${description}\n${job.reason}`.trim()}>
       <Shape state={state}/><span class="label">{label}</span>
-      <span class="time">{ms === null ? STATE_NAMES[state] : duration(ms)}</span>
+      <span class="time">{timeText(job, now)}</span>
     </a>
   );
 }
@@ -73,6 +78,9 @@ export function Pivot({matrix, byTime, now}: {matrix: JobMatrix; byTime: boolean
 
   const cellKey = (row: string, column: string): string => JSON.stringify([row, column]);
   const cells = groupBy(legs, (leg) => cellKey(valueOn(leg, rows.name), columns ? valueOn(leg, columns.name) : ''));
+  const labelOf = (leg: MatrixLeg): string => rest.map(({name}) => valueOn(leg, name)).join(', ');
+  const letters = largest(legs.map((leg) => labelOf(leg).length)) +
+    largest(legs.map(({job}) => (job.conclusion ? timeText(job, now) : '00m 00s').length));
   const heatOf = byTime ? heatScale(legs.map((leg) => leg.job), now) : undefined;
   const heading = (axis: Axis, value: string, scope: 'row' | 'col'): JSX.Element => {
     const suspected = suspect?.conditions.some(([name, shared]) => name === axis.name && shared === value);
@@ -97,7 +105,7 @@ export function Pivot({matrix, byTime, now}: {matrix: JobMatrix; byTime: boolean
         )}
       </div>
       <div class="sideways">
-        <table>
+        <table style={{'--letters': letters}}>
           {columns && <thead><tr><td/>{columns.values.map((value) => heading(columns, value, 'col'))}</tr></thead>}
           <tbody>
             {rows.values.map((row) => (
@@ -108,7 +116,7 @@ export function Pivot({matrix, byTime, now}: {matrix: JobMatrix; byTime: boolean
                     <div class="chips">
                       {cells.get(cellKey(row, column))?.map((leg) => (
                         <LegChip key={leg.job.id} job={leg.job} now={now} heat={heatOf?.(leg.job)}
-                          label={rest.map(({name}) => valueOn(leg, name)).join(', ')}/>
+                          label={labelOf(leg)}/>
                       ))}
                     </div>
                   </td>

@@ -13,13 +13,14 @@ import {Shape} from '../ui/state';
 import {lanesOf, queueDepths, type Span, spansOf} from './lanes';
 
 const TICK_SPACE_PX = 80;
-const MOST_RUNNERS = 40;
+const MOST_RUNNERS = 100;
 
 interface Props {
   run: Run;
   jobs: Job[];
   critical: number[];
   now: number;
+  shortName: (name: string) => string;
 }
 
 function describe({job, ready, start, end}: Span, critical: boolean): string {
@@ -55,7 +56,7 @@ function Scale({wall}: {wall: number}): JSX.Element {
   );
 }
 
-export function Timeline({run, jobs, critical, now}: Props): JSX.Element | null {
+export function Timeline({run, jobs, critical, now, shortName}: Props): JSX.Element | null {
   const lanePerJob = useParam('each') !== '';
   const [pointed, setPointed] = useState<number | null>(null);
   const [showAll, setShowAll] = useState(false);
@@ -68,17 +69,17 @@ export function Timeline({run, jobs, critical, now}: Props): JSX.Element | null 
     ({left: `${from / wall * 100}%`, width: `${(to - from) / wall * 100}%`});
   const pointedSpan = spans.find((span) => span.job.id === pointed);
 
-  const bar = (span: Span): JSX.Element => {
+  const bar = (span: Span, index: number): JSX.Element => {
     const {job, ready, start, end} = span;
     const state = stateOf(job), isCritical = critical.includes(job.id);
     const point = (): void => setPointed(job.id), leave = (): void => setPointed(null);
     return (
       <a key={job.id} href={jobPath(job.id)} aria-label={describe(span, isCritical)}
-        class={classes('span', state, isCritical && 'critical', lanePerJob && 'alone')}
+        class={classes('span', state, isCritical && 'critical', index === 0 && 'leads')}
         onMouseEnter={point} onFocus={point} onMouseLeave={leave} onBlur={leave}>
         <span class="wait" style={place(ready, start)}/>
         {job.started_at &&
-          <span class="bar" style={place(start, end)}><Shape state={state}/><span>{job.name}</span></span>}
+          <span class="bar" style={place(start, end)}><Shape state={state}/><span>{shortName(job.name)}</span></span>}
       </a>
     );
   };
@@ -92,7 +93,7 @@ export function Timeline({run, jobs, critical, now}: Props): JSX.Element | null 
             <span class="name" title={runner ?? undefined}>{runner ?? <i>no runner yet</i>}</span>
             <div>
               {lanes.map((lane, index) => <div key={index} class="lane">{lane.map(bar)}</div>)}
-              {!lanePerJob && <QueueStrip spans={own} wall={wall} deepest={deepest}/>}
+              {own.length > lanes.length && <QueueStrip spans={own} wall={wall} deepest={deepest}/>}
             </div>
           </div>
         ))}
@@ -102,8 +103,9 @@ export function Timeline({run, jobs, critical, now}: Props): JSX.Element | null 
           {pointedSpan ? <span class="ink">{describe(pointedSpan, critical.includes(pointedSpan.job.id))}</span> : (
             <>
               <span><i class="key critical"/>critical path</span>
-              <span><i class="key wait"/>its time in the queue</span>
-              {!lanePerJob && <span><i class="key depth"/>jobs queued, up to {deepest}</span>}
+              <span><i class="key wait"/>in the queue</span>
+              {runners.some(({spans: own, lanes}) => own.length > lanes.length) &&
+                <span><i class="key depth"/>jobs queued, up to {deepest}</span>}
             </>
           )}
         </div>

@@ -46,7 +46,7 @@ function Slowdowns({repo, jobs, span}: Props): JSX.Element | null {
             </div>
           </>
         )},
-        {title: 'Adds to each commit', numeric: true, cell: ({added}) => duration(added)},
+        {title: 'Job time added', numeric: true, cell: ({added}) => duration(added)},
       ]}/>
     </Section>
   );

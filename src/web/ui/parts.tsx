@@ -58,8 +58,8 @@ export function CommitLink({repo, sha}: {repo: string; sha: string}): JSX.Elemen
   return <a class="sha" href={commitPath(repo, sha)}>{shortSha(sha)}</a>;
 }
 
-export function JobLink({job}: {job: Job}): JSX.Element {
-  return <a class="named" href={jobPath(job.id)}><StateIcon state={stateOf(job)}/><span>{job.name}</span></a>;
+export function JobLink({job, name = job.name}: {job: Job; name?: string}): JSX.Element {
+  return <a class="named" href={jobPath(job.id)}><StateIcon state={stateOf(job)}/><span>{name}</span></a>;
 }
 
 /** An address that is not safe leaves just the text. */
