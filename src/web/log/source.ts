@@ -16,7 +16,7 @@ const MOST_REQUESTS = 3;
 
 const windowOf = (line: number): number => Math.floor(line / WINDOW_LINES);
 
-export class LogLines {
+class LogLines {
   /** Changes with each answer. */
   readonly latest = new Store<{error?: ApiError}>({});
   private readonly windows = new Map<number, string[]>();

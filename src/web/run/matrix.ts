@@ -24,12 +24,12 @@ export interface JobMatrix {
 }
 
 /** The value of an axis that a leg lacks, as one from `include` may. */
-export const UNSET = '(none)';
+const UNSET = '(none)';
 
 export const valueOn = (leg: MatrixLeg, axis: string): string => leg.values.get(axis) ?? UNSET;
 
 /** An object's members are axes of their own, such as `host.arch`. */
-export function flatten(matrix: Matrix, prefix = ''): [axis: string, value: string][] {
+function flatten(matrix: Matrix, prefix = ''): [axis: string, value: string][] {
   return Object.entries(matrix).flatMap(([name, value]): [string, string][] => {
     if (value && typeof value === 'object' && !Array.isArray(value)) {
       return flatten(value as Matrix, `${prefix}${name}.`);
