@@ -30,7 +30,7 @@ export function Steps({job, now}: {job: Job; now: number}): JSX.Element {
             <a href={hasLog(step) ? jobPath(job.id, step.first_line) : undefined}>
               <StateIcon state={stateOf(step)}/>
               <span class="name">
-                {step.name}
+                <span title={step.name}>{step.name}</span>
                 <small class="muted">{usage(step, ms ?? 0)}</small>
                 <small class="bad-text">{death(step)}</small>
               </span>
