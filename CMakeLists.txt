@@ -28,7 +28,7 @@ weft_module(scheduler PUBLIC weft_model weft_matrix)
 weft_module(store PUBLIC weft_model PRIVATE SQLite::SQLite3)
 weft_module(git PUBLIC weft_base PRIVATE OpenSSL::Crypto PkgConfig::git2)
 weft_module(net PUBLIC weft_base PRIVATE Boost::url OpenSSL::SSL)
-weft_module(protocol PUBLIC weft_model weft_git)
+weft_module(protocol PUBLIC weft_expr weft_model weft_git)
 weft_module(runner PUBLIC weft_protocol weft_net weft_git weft_workflow
                    PRIVATE EXPAT::EXPAT PkgConfig::archive PkgConfig::re2)
 weft_module(insight PUBLIC weft_model weft_matrix PRIVATE PkgConfig::re2)

@@ -32,6 +32,10 @@ insight::Timing Measure(Call& call) {
   if (call.pending || jobs.size() > kMostJobsToAdviseOn || std::ranges::none_of(jobs, is_later_leg)) return timing;
   try {
     timing.advice = simulation::Advise(RecordingOf(call, run, {}));
+    // Slots that were guessed, and do not explain the run's time, cannot say what it would save.
+    if (run.imported && timing.advice &&
+        std::chrono::abs(timing.advice->wall_ms - timing.wall_ms) > timing.wall_ms / 10)
+      timing.advice.reset();
   } catch (const Error&) {  // a run that can no longer be played still has its times
   }
   return timing;
@@ -67,6 +71,7 @@ net::Response GetSimulation(Call& call) {
   if (recording.pools.empty()) throw Error(Error::kConflict, "no job of run {} ran, so it has no times", run.id);
   simulation::Report report = simulation::Compare(recording, what_if);
   report.recorded_wall_ms = *run.completed_at - run.created_at;
+  report.guessed_slots = run.imported;
   return JsonReply(report);
 }
 

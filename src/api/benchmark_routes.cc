@@ -13,12 +13,16 @@ history::BenchmarkScope WantedScope(const Call& call) {
       branch.repo, branch.name, {call.Text("benchmark"), call.Text("mode"), call.Text("dtype"), call.Text("device")}};
 }
 
-// A commit's id or its start; or a branch, for the latest commit there that has results.
+// A commit's id or its start; or a branch, for its last commit that has run.
 std::string MeasuredSha(const store::Reader& reader, history::BenchmarkScope scope, const std::string& device,
                         const std::string& ref) {
   if (ref.empty()) return "";
   if (!device.empty()) scope.configuration.device = device;
   std::vector<std::string> found = reader.MeasuredCommits(scope.repo, scope.configuration, ref, Time::max(), 1);
+  // A trunk may be measured nightly. Any other branch is asked about for its last commit.
+  const std::vector<std::string> last =
+      ref == scope.branch || found.empty() ? found : reader.CommitsOf({scope.repo, ref, true}, 1);
+  if (!last.empty()) found = last;
   if (found.empty() && ref.size() >= 4) found = reader.MeasuredCommitsLike(scope.repo, ToLower(ref));
   if (found.size() > 1) throw Error(Error::kInvalid, "'{}' starts more than one commit's id: give more digits", ref);
   if (found.empty()) {

@@ -137,8 +137,8 @@ net::Response TextReply(std::string text, std::string_view type) {
           .body = std::move(text)};
 }
 
-net::Response JsonReply(const Json& json, int status) {
-  return {.status = status, .headers = {{"Content-Type", "application/json"}}, .body = DumpJson(json) + "\n"};
+net::Response JsonTextReply(std::string text, int status) {
+  return {.status = status, .headers = {{"Content-Type", "application/json"}}, .body = std::move(text) + "\n"};
 }
 
 net::Response MessageReply(int status, const std::string& message) { return JsonReply({{"message", message}}, status); }
@@ -151,21 +151,13 @@ net::Response FileReply(const Path& file, std::string_view type, const std::stri
           .file = OpenFile(file, O_RDONLY)};
 }
 
-net::Response PageReply(const Call& call, const char* key, int64_t total, Json items, Json page) {
+net::Response PageTextReply(const Call& call, const char* key, int64_t total, const std::string& items, Json page) {
   page["total_count"] = total;
-  page[key] = std::move(items);
-  net::Response response = JsonReply(page);
+  std::string text = DumpJson(page);
+  text.back() = ',';
+  net::Response response = JsonTextReply(fmt::format(R"({}"{}":{}}})", text, key, items));
   response.headers.emplace_back("Link", PageLinks(call, total));
   return response;
-}
-
-net::Response ListReply(const Call& call, const char* key, const Json& all, Json page) {
-  const store::Window window = call.Window();
-  const auto total = static_cast<int64_t>(all.size());
-  return PageReply(
-      call, key, total,
-      Json(all.begin() + std::min(window.offset, total), all.begin() + std::min(window.offset + window.limit, total)),
-      std::move(page));
 }
 
 net::Response RefusalReply() {

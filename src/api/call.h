@@ -75,16 +75,31 @@ struct Call {
   }
 };
 
-net::Response JsonReply(const Json& json, int status = 200);
+net::Response JsonTextReply(std::string text, int status = 200);
+inline net::Response JsonReply(const Json& json, int status = 200) { return JsonTextReply(DumpJson(json), status); }
+net::Response JsonReply(const RecordOrList auto& value, int status = 200) {
+  return JsonTextReply(DumpJson(value), status);
+}
+
 net::Response TextReply(std::string text, std::string_view type = "text/plain");
 net::Response MessageReply(int status, const std::string& message);
 net::Response FileReply(const Path& file, std::string_view type, const std::string& download_name);
 
 // {"total_count": N, KEY: [...]} after any members of `page`, with a Link header, for one page of a list.
-net::Response PageReply(const Call& call, const char* key, int64_t total, Json items, Json page = {});
+net::Response PageTextReply(const Call& call, const char* key, int64_t total, const std::string& items, Json page);
+net::Response PageReply(const Call& call, const char* key, int64_t total, const auto& items, Json page = {}) {
+  return PageTextReply(call, key, total, DumpJson(items), std::move(page));
+}
 
 // The same for a list that is all at hand.
-net::Response ListReply(const Call& call, const char* key, const Json& all, Json page = {});
+template <typename List>
+net::Response ListReply(const Call& call, const char* key, const List& all, Json page = {}) {
+  const store::Window window = call.Window();
+  const int64_t total = std::ssize(all);
+  const List part(all.begin() + std::min(window.offset, total),
+                  all.begin() + std::min(window.offset + window.limit, total));
+  return PageReply(call, key, total, part, std::move(page));
+}
 
 // For the exception in flight.
 net::Response RefusalReply();

@@ -5,6 +5,7 @@
 #include "api/log_archive.h"
 #include "api/routes.h"
 #include "api/workflows.h"
+#include "weft/base/crypto.h"
 #include "weft/base/text.h"
 
 namespace weft::api {
@@ -85,6 +86,7 @@ Json GitHubRun(const Call& call, const model::Run& run, const std::string& below
 Json GitHubJobs(const Call& call, const model::Run& run, std::vector<model::Job> jobs) {
   Json documents = JobDocuments(call, std::move(jobs));
   for (Json& job : documents) {
+    if (job["started_at"].is_null()) job["started_at"] = job["completed_at"];  // or gh counts from the year 1
     job.update({{"html_url", fmt::format("{}/jobs/{}", call.base_url, job["id"].dump())},
                 {"head_sha", run.head_sha},
                 {"head_branch", run.head_branch},
@@ -141,7 +143,7 @@ net::Response ListGitHubRuns(Call& call) {
   const store::Page<model::Run> page = call.Read().Runs(filter, call.Window());
   Json runs = Json::array();
   for (const model::Run& run : page.items) runs.push_back(GitHubRun(call, run));
-  return PageReply(call, "workflow_runs", page.total, std::move(runs));
+  return PageReply(call, "workflow_runs", page.total, runs);
 }
 
 net::Response GetGitHubRun(Call& call) {
@@ -168,6 +170,17 @@ net::Response GetRunLogs(Call& call) {
   const auto [run, jobs] = AttemptInPath(call);
   if (run.imported) throw Error(Error::kNotFound, "run {} was imported without its logs", run.id);
   return LogArchiveReply(call, jobs);
+}
+
+net::Response ListArtifactsOfRepo(Call& call) {
+  const auto page = call.Read().ArtifactsOfRepo(call.Repo(), call.Text("name"), call.Window());
+  return PageReply(call, "artifacts", page.total, ArtifactDocuments(call, page.items, ActionsRoot(call)));
+}
+
+net::Response GetWorkflowFile(Call& call) {
+  const WorkflowFiles files(call, call.Repo(), call.Text("ref"), true);
+  return JsonReply(
+      {{"encoding", "base64"}, {"content", Base64(files.TextOfFile(Path(call.captures.at(2)).filename()))}});
 }
 
 net::Response GetGitHubArtifact(Call& call) {
@@ -236,6 +249,7 @@ Routes GitHubRoutes() {
   Routes routes = {{"GET", "/actions/runs", ListGitHubRuns},
                    {"GET", "/actions/runs/*/artifacts",
                     [](Call& call) { return ArtifactsReply(call, RunInRepo(call, call.Id(2)).id, ActionsRoot(call)); }},
+                   {"GET", "/actions/artifacts", ListArtifactsOfRepo},
                    {"GET", "/actions/artifacts/*/zip", GetGitHubArtifact},
                    {"GET", "/actions/jobs/*", GetGitHubJob},
                    {"GET", "/actions/jobs/*/logs", [](Call& call) { return LogReply(call, JobInRepo(call).id, true); }},
@@ -263,6 +277,13 @@ Routes GitHubRoutes() {
   routes = ForUsers(std::move(routes));
   routes.push_back(OnlyReading(KeepingToRepo({"POST", "/api/graphql", AnswerGraphQl, Route::kQuery, Route::kText})));
   routes.back().role = model::Role::kRead;
+  // The role `read` sees no source. Later versions of gh escape the path's slashes.
+  for (const char* pattern : {"/api/v3/repos/*/*/contents/.github/workflows/*", "/api/v3/repos/*/*/contents/*"})
+    routes.push_back({.method = "GET",
+                      .pattern = pattern,
+                      .handler = GetWorkflowFile,
+                      .lane = Route::kRemote,
+                      .role = model::Role::kSubmit});
   return routes;
 }
 

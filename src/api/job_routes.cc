@@ -62,13 +62,6 @@ net::Response Reproduce(Call& call) {
 
 }  // namespace
 
-Json JobDocuments(const Call& call, std::vector<model::Job> jobs) {
-  const std::vector<std::optional<Time>> ends = call.engine.Explain(jobs);
-  Json documents = jobs;
-  for (size_t i = 0; i < ends.size(); ++i) documents[i]["estimated_completed_at"] = ends[i];
-  return documents;
-}
-
 Routes JobRoutes() {
   return ForUsers({
       {"GET", "/api/v1/runs/*/jobs", ListJobsOfRun, Route::kQuery, Route::kNoBody, Route::kRun},

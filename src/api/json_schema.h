@@ -44,9 +44,9 @@ Json SchemaOf() {
     return {{"type", "boolean"}};
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, Duration>) {
     return {{"type", std::is_floating_point_v<T> ? "number" : "integer"}};
-  } else if constexpr (requires(T value) { value.has_value(); }) {
+  } else if constexpr (kIsOptional<T>) {
     return {{"anyOf", Json::array({SchemaOf<typename T::value_type>(), {{"type", "null"}}})}};
-  } else if constexpr (requires(T value) { value.capacity(); }) {
+  } else if constexpr (kIsVector<T>) {
     return ArraySchema(SchemaOf<typename T::value_type>());
   } else {
     return Json::object();

@@ -1,5 +1,6 @@
 #include "api/operations.h"
 
+#include "api/documents.h"
 #include "api/json_schema.h"
 #include "weft/forge/forges.h"
 #include "weft/history/benchmarks.h"
@@ -35,10 +36,10 @@ Json TriageSchema() {
 
 Json NamedSchemas() {
   const Json text = SchemaOf<std::string>(), flag = SchemaOf<bool>(), texts = ArraySchema(text);
-  const Json maybe_text = SchemaOf<std::optional<std::string>>(), maybe_time = SchemaOf<std::optional<Time>>();
+  const Json maybe_text = SchemaOf<std::optional<std::string>>();
   return {{"Message", ObjectSchema({{"message", text}})},
-          {"Run", ObjectSchema(PropertiesOf<model::Run>({{"estimated_completed_at", maybe_time}, {"html_url", text}}))},
-          {"Job", ObjectSchema(PropertiesOf<model::Job>({{"estimated_completed_at", maybe_time}}))},
+          {"Run", SchemaOf<RunDocument>()},
+          {"Job", SchemaOf<JobDocument>()},
           {"Runner", SchemaOf<model::Runner>()},
           {"Incident", SchemaOf<model::Incident>()},
           {"Repository",
@@ -103,10 +104,7 @@ std::map<std::string, Operation> Operations() {
        {"Replay a run. It also takes slots.LABEL and gpus.LABEL", "needs_leg? policy", SchemaOf<simulation::Report>()}},
       {"POST /runs/{run}/cancel", {"Cancel a run", "force?", run, 202}},
       {"POST /runs/{run}/rerun", {"Run a run again", "failed? debug?", run, 202}},
-      {"GET /runs/{run}/artifacts",
-       {"List a run's artifacts", "",
-        PageOf("artifacts",
-               ObjectSchema(PropertiesOf<model::Artifact>({{"expired", flag}, {"archive_download_url", text}})))}},
+      {"GET /runs/{run}/artifacts", {"List a run's artifacts", "", PageOf("artifacts", SchemaOf<ArtifactDocument>())}},
       {"GET /artifacts/{artifact}/zip", {"Download an artifact", "", "application/zip"}},
       {"GET /jobs/{job}", {"Get a job", "", Named("Job")}},
       {"GET /jobs/{job}/attempts", {"List every attempt at a job's leg", "", jobs}},

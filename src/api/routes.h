@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "api/call.h"
+#include "api/documents.h"
 #include "weft/history/import.h"
 
 namespace weft::api {
@@ -68,16 +68,12 @@ class RunCache {
   std::unordered_map<model::RunId, Entry> entries_;
 };
 
-Json RunDocument(const Call& call, const model::Run& run);
 net::Response CurrentRun(const Call& call, model::RunId id, int status);
 net::Response ArtifactsReply(const Call& call, model::RunId run, const std::string& api_root);
 net::Response ArtifactReply(const Call& call, int64_t id);
 
 // The lines of a job's log that the query asks for.
 net::Response LogReply(Call& call, model::JobId id, bool timestamps);
-
-// With the reasons of those that wait.
-Json JobDocuments(const Call& call, std::vector<model::Job> jobs);
 
 Routes RunRoutes(RunCache& cache);
 Routes WorkflowRoutes();

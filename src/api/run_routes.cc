@@ -25,28 +25,27 @@ net::Response ListRuns(Call& call) {
   if (page.total == 0 && !call.Text("repo").empty() && call.Read().Runs({call.Text("repo")}, {.limit = 0}).total == 0) {
     call.engine.sources().RegisteredName(call.Text("repo"));
   }
-  Json runs = Json::array();
-  for (const model::Run& run : page.items) runs.push_back(RunDocument(call, run));
-  return PageReply(call, "workflow_runs", page.total, std::move(runs));
+  std::vector<RunDocument> runs;
+  runs.reserve(page.items.size());
+  for (const model::Run& run : page.items) runs.emplace_back(call, run);
+  return PageReply(call, "workflow_runs", page.total, runs);
 }
 
 net::Response ListChanges(Call& call) {
   const int64_t since = call.Integer("since").value_or(0);
-  Json changes;
+  Changes changes;
   std::vector<model::Job> jobs;
-  std::vector<model::JobId> removed;
   {
     const store::Reader reader = call.Read();
     const int64_t revision = reader.Revision(call.Id());
     const model::Run run = reader.Run(call.Id());
     call.pending = revision == since && run.status != model::Status::kCompleted;
-    changes = {{"revision", revision}, {"run", RunDocument(call, run)}};
+    changes = {revision, {call, run}};
     for (model::JobRecord& record : reader.ChangedJobs(run.id, since)) {
-      record.latest && !record.call ? jobs.push_back(std::move(record.job)) : removed.push_back(record.job.id);
+      record.latest && !record.call ? jobs.push_back(std::move(record.job)) : changes.removed.push_back(record.job.id);
     }
   }
-  changes["jobs"] = JobDocuments(call, std::move(jobs));
-  changes["removed"] = removed;
+  changes.jobs = JobDocuments(call, std::move(jobs));
   return JsonReply(changes);
 }
 
@@ -77,13 +76,6 @@ net::Response RerunJob(Call& call) {
 
 }  // namespace
 
-Json RunDocument(const Call& call, const model::Run& run) {
-  Json document = run;
-  document["estimated_completed_at"] = call.engine.ExpectedEnd(run);
-  document["html_url"] = fmt::format("{}/runs/{}", call.base_url, run.id);
-  return document;
-}
-
 net::Response CurrentRun(const Call& call, model::RunId id, int status) {
   const model::Run run = call.Read().Run(id);
   return JsonReply(RunDocument(call, run), status);
@@ -91,14 +83,7 @@ net::Response CurrentRun(const Call& call, model::RunId id, int status) {
 
 net::Response ArtifactsReply(const Call& call, model::RunId run, const std::string& api_root) {
   const store::Reader reader = call.Read();
-  Json artifacts = Json::array();
-  for (const store::StoredArtifact& stored : reader.Artifacts(reader.Run(run).id)) {
-    artifacts.push_back(stored.artifact);
-    artifacts.back()["expired"] = false;
-    artifacts.back()["archive_download_url"] =
-        fmt::format("{}{}/artifacts/{}/zip", call.Origin(), api_root, stored.artifact.id);
-  }
-  return ListReply(call, "artifacts", artifacts);
+  return ListReply(call, "artifacts", ArtifactDocuments(call, reader.Artifacts(reader.Run(run).id), api_root));
 }
 
 net::Response ArtifactReply(const Call& call, int64_t id) {

@@ -125,7 +125,7 @@ net::Response ListPulls(Call& call) {
   Json pulls = Json::array();
   for (int64_t i = window.offset; i < std::min(window.offset + window.limit, std::ssize(open)); ++i)
     pulls.push_back(PullDocument(reader.FindPull(repo, open[i].number).value()));
-  return PageReply(call, "pulls", std::ssize(open), std::move(pulls));
+  return PageReply(call, "pulls", std::ssize(open), pulls);
 }
 
 net::Response GetPull(Call& call) {

@@ -102,6 +102,9 @@ WorkflowFiles::WorkflowFiles(const Call& call, std::string repo, const std::stri
 }
 
 std::string WorkflowFiles::TextOfFile(const std::string& name) const {
+  if (std::ranges::count(names_, name) == 0)
+    throw Error(Error::kNotFound, "commit {:.12} has no workflow '{}'{}", revision_.sha, name,
+                DidYouMean(name, names_));
   return mirror_->ReadFile(revision_.sha, ".github/workflows/" + name, CurrentLimits().file_bytes).value_or("");
 }
 
@@ -131,9 +134,6 @@ Json WorkflowFiles::Describe(const std::string& name) const {
 }
 
 model::RunId WorkflowFiles::Dispatch(Call& call, const std::string& name, const expr::Value& inputs) const {
-  if (std::ranges::count(names_, name) == 0)
-    throw Error(Error::kNotFound, "commit {:.12} has no workflow '{}'{}", revision_.sha, name,
-                DidYouMean(name, names_));
   engine::Submission submission{.text = TextOfFile(name),
                                 .path = name,
                                 .repo = repo_,

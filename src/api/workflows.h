@@ -21,9 +21,10 @@ class WorkflowFiles {
 
   model::RunId Dispatch(Call& call, const std::string& name, const expr::Value& inputs) const;
 
- private:
+  // Throws kNotFound.
   std::string TextOfFile(const std::string& name) const;
 
+ private:
   const Call& call_;
   const std::string repo_, ref_;
   const std::shared_ptr<git::Mirror> mirror_;

@@ -106,6 +106,14 @@ Json ParseJson(std::string_view text) {
   return builder.TakeResult();
 }
 
+void AppendJsonValue(std::string& text, const Json& value) { text += value.is_null() ? "null" : DumpJson(value); }
+
+void AppendJsonString(std::string& text, std::string_view value) {
+  const auto is_plain = [](unsigned char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; };
+  if (!std::ranges::all_of(value, is_plain)) return AppendJsonValue(text, value);
+  text.append(1, '"').append(value).append(1, '"');
+}
+
 std::string DumpJson(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

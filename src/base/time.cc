@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <ctime>
 
-#include <fmt/chrono.h>
+#include <fmt/compile.h>
 
 #include "weft/base/error.h"
 
@@ -42,8 +42,12 @@ Time Now() { return Time(std::chrono::floor<Duration>(GreatestLead() + SteadyTim
 Duration TimeSkipped() { return std::chrono::floor<Duration>(GreatestLead() - kFirstLead); }
 
 std::string FormatTime(Time time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(seconds.time_since_epoch().count()), (time - seconds).count());
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  const std::chrono::year_month_day date(day);
+  const std::chrono::hh_mm_ss clock(time - day);
+  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"), static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
 }
 
 std::string FormatMinute(Time time) { return FormatTime(time).substr(0, 16).replace(10, 1, " "); }

@@ -1,5 +1,6 @@
 // `weft bench`: the numbers that jobs have measured.
 #include <cmath>
+#include <set>
 
 #include "cli/lists.h"
 #include "cli/terminal.h"
@@ -73,6 +74,17 @@ bool NamesDevice(const std::string& given, const std::string& device) {
   return device == given || device.ends_with("(" + given + ")");
 }
 
+// Of several that are named so, the one of the same kind.
+std::string BaseDevice(const std::string& given, const std::string& head,
+                       const std::vector<store::Configuration>& all) {
+  std::set<std::string> named;
+  for (const store::Configuration& one : all) {
+    if (!given.empty() && NamesDevice(given, one.device)) named.insert(one.device);
+  }
+  if (named.empty() || named.contains(given)) return given;
+  return named.size() == 1 ? *named.begin() : fmt::format("{} ({})", head.substr(0, head.find(" (")), given);
+}
+
 std::vector<store::Configuration> ChosenConfigurations(const BenchFlags& flags,
                                                        const std::vector<store::Configuration>& all) {
   if (all.empty())
@@ -89,34 +101,35 @@ std::vector<store::Configuration> ChosenConfigurations(const BenchFlags& flags,
   return chosen;
 }
 
-int CompareBenchmarks(const BenchFlags& flags) {
-  Connection daemon = Connection::To(flags.target);
+int CompareBenchmarks(BenchFlags flags) {
+  Connection daemon = flags.Connect();
   const std::vector<store::Configuration> all = daemon.GetAll(flags.Route("benchmarks"), "configurations");
-  const auto other = std::ranges::find_if(
-      all, [&](const store::Configuration& one) { return NamesDevice(flags.base_device, one.device); });
-  const std::string base_device = !flags.base_device.empty() && other != all.end() ? other->device : flags.base_device;
   std::vector<history::BenchmarkComparison> comparisons;
   std::vector<std::string> gaps;
   for (const store::Configuration& one : ChosenConfigurations(flags, all)) {
     try {
-      comparisons.push_back(
-          daemon.Get(net::WithQuery(flags.Route("benchmarks/comparison"), {{"benchmark", one.benchmark},
-                                                                           {"mode", one.mode},
-                                                                           {"dtype", one.dtype},
-                                                                           {"device", one.device},
-                                                                           {"branch", flags.branch},
-                                                                           {"head", flags.head},
-                                                                           {"base", flags.base},
-                                                                           {"base_device", base_device}})));
+      comparisons.push_back(daemon.Get(net::WithQuery(
+          flags.Route("benchmarks/comparison"), {{"benchmark", one.benchmark},
+                                                 {"mode", one.mode},
+                                                 {"dtype", one.dtype},
+                                                 {"device", one.device},
+                                                 {"branch", flags.branch},
+                                                 {"head", flags.head},
+                                                 {"base", flags.base},
+                                                 {"base_device", BaseDevice(flags.base_device, one.device, all)}})));
     } catch (const Error& error) {
       if (error.kind() != Error::kNotFound) throw;
       if (std::ranges::count(gaps, error.what()) == 0) gaps.emplace_back(error.what());
     }
   }
   if (comparisons.empty()) throw Error(Error::kNotFound, "{}", gaps[0]);
-  int64_t regressions = 0, missing = 0;
+  if (std::ranges::none_of(comparisons, [](const history::BenchmarkComparison& one) { return one.base.has_value(); }))
+    throw Error(Error::kNotFound, "there are no earlier results to compare {:.12} with: name a commit with --base",
+                comparisons[0].head.sha);
+  int64_t regressions = 0, of_suites = 0, missing = 0;
   for (const history::BenchmarkComparison& comparison : comparisons) {
     regressions += comparison.regressions;
+    of_suites += std::ranges::count(comparison.summaries, Change::kRegression, &history::Difference::verdict);
     missing += std::ranges::count(comparison.results, Change::kMissing, &history::Difference::verdict);
     if (!flags.target.json) PrintComparison(comparison, flags.all);
   }
@@ -124,7 +137,8 @@ int CompareBenchmarks(const BenchFlags& flags) {
   if (flags.target.json) {
     PrintJson({{"regressions", regressions}, {"missing", missing}, {"comparisons", comparisons}});
   } else {
-    Out().Say(fmt::format("{}{}.", Count(regressions, "regression"),
+    Out().Say(fmt::format("{}{}{}.", Count(regressions - of_suites, "regression"),
+                          of_suites > 0 ? fmt::format(" in models and {} in suites", of_suites) : "",
                           missing > 0 ? fmt::format(", and {} missing", Count(missing, "result")) : ""),
               regressions > 0 ? Colour::kRed
               : missing > 0   ? Colour::kYellow
@@ -137,9 +151,10 @@ int CompareBenchmarks(const BenchFlags& flags) {
 
 void AddBenchCommands(Commands& commands) {
   CLI::App* group = commands.AddGroup("bench", "Compare the benchmark results that jobs have left");
-  const auto list_all = [](const RepoTarget& flags) {
-    return PrintList(flags.target, flags.Route("benchmarks"), "configurations",
-                     {"benchmark", "mode", "dtype", "device", "last_at"});
+  const auto list_all = [](RepoTarget flags) {
+    Connection daemon = flags.Connect();
+    return PrintItems(flags.target, daemon.GetAll(flags.Route("benchmarks"), "configurations"), "configurations",
+                      {"benchmark", "mode", "dtype", "device", "last_at"});
   };
   auto [list, list_flags] =
       commands.Add<RepoTarget>("list", "List the benchmarks and devices that have results", list_all, group);

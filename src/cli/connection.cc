@@ -69,7 +69,7 @@ net::Reply Connection::Send(net::Call call) {
   call.target.insert(0, "/api/v1");
   net::Reply reply;
   try {
-    reply = client_.Send(call);
+    reply = client_->Send(call);
   } catch (const Error& error) {
     if (error.kind() != Error::kUnavailable) throw;
     throw Error(Error::kUnavailable, "{}; start the daemon with `weft serve`, or set WEFT_URL to where it runs",
@@ -80,7 +80,7 @@ net::Reply Connection::Send(net::Call call) {
     throw Error(Error::kDenied,
                 "the daemon at {} does not know this token: set WEFT_TOKEN to what admin.token holds in its data "
                 "folder, or to one from `weft token add`",
-                client_.endpoint().url);
+                client_->endpoint().url);
   }
   if (const Json body = Json::parse(reply.body, nullptr, false); body.contains("errors")) {
     throw workflow::InvalidFile(body["errors"].get<std::vector<workflow::Diagnostic>>());
@@ -113,8 +113,18 @@ std::string RepoTarget::Route(std::string_view below) const {
   return fmt::format("/repos/{}/{}/{}", net::EncodeComponent(parts[0]), net::EncodeComponent(parts[1]), below);
 }
 
+Connection RepoTarget::Connect() {
+  Connection daemon = Connection::To(target);
+  if (!repo.empty()) return daemon;
+  const std::vector<std::string> known = daemon.Get("/session").at("repositories");
+  if (known.empty()) throw Error(Error::kNotFound, "there is no repository yet: add one with `weft repo add`");
+  if (known.size() > 1) throw Error(Error::kInvalid, "give --repo: {}", ListInWords(known, "or"));
+  repo = known[0];
+  return daemon;
+}
+
 void AddRepoFlags(CLI::App& command, RepoTarget& flags, bool reads_only) {
-  command.add_option("--repo", flags.repo, "A registered repository")->type_name("OWNER/NAME")->required();
+  command.add_option("--repo", flags.repo, "A registered repository")->type_name("OWNER/NAME")->required(!reads_only);
   AddTargetFlags(command, flags.target, reads_only);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -33,19 +34,24 @@ struct Target {
 };
 void AddTargetFlags(CLI::App& command, Target& target, bool reads_only);
 
+class Connection;
+
 // The flags of a command about one registered repository.
 struct RepoTarget {
   Target target;
   std::string repo;
 
   std::string Route(std::string_view below) const;
+
+  // A command that only reads may leave `repo` out, if there is just one. This fills it in.
+  Connection Connect();
 };
 void AddRepoFlags(CLI::App& command, RepoTarget& flags, bool reads_only = false);
 
 // A client of the API. Refusals throw: InvalidFile for a bad workflow, and otherwise an Error that says what to do.
 class Connection {
  public:
-  explicit Connection(net::Endpoint endpoint) : client_(std::move(endpoint)) {}
+  explicit Connection(net::Endpoint endpoint) : client_(std::make_unique<net::Client>(std::move(endpoint))) {}
 
   // With --data or --local: the process that has that folder or, if none does, the folder itself.
   static Connection To(const Target& target);
@@ -55,13 +61,13 @@ class Connection {
   Json Get(const std::string& route) { return ParseJson(Send({.target = route}).body); }
   Json Post(const std::string& route, const Json& body = nullptr);
 
-  const net::Endpoint& endpoint() const { return client_.endpoint(); }
+  const net::Endpoint& endpoint() const { return client_->endpoint(); }
 
   // Every page of a list.
   Json GetAll(const std::string& route, const char* key);
 
  private:
-  net::Client client_;
+  std::unique_ptr<net::Client> client_;
 };
 
 }  // namespace weft::cli

@@ -68,10 +68,12 @@ void PrintTrends(const std::vector<history::Trend>& trends) {
                {"Latest", Table::kRight},
                {"Queued", Table::kRight},
                {"Got slower"}});
+  std::map<std::string, int> uses;
+  for (const history::Trend& trend : trends) ++uses[trend.name];
   for (const history::Trend& trend : trends) {
-    table.Add({trend.name,
+    table.Add({uses[trend.name] > 1 ? trend.identity : trend.name,
                std::to_string(trend.attempts),
-               {fmt::format("{}%", static_cast<int>(100 * trend.pass_rate.value_or(0) + 1e-9)),
+               {fmt::format("{:.0f}%", trend.pass_rate == 1 ? 100 : std::min(99.0, 100 * trend.pass_rate.value_or(0))),
                 trend.pass_rate < 1 ? Colour::kRed : Colour::kNone},
                DurationOrNothing(trend.median_ms),
                DurationOrNothing(trend.latest_ms),
@@ -122,8 +124,8 @@ int ShowCommits(const HistoryFlags& flags, Connection& daemon, history::Trends t
   return kFine;
 }
 
-int ShowHistory(const HistoryFlags& flags) {
-  Connection daemon = Connection::To(flags.target);
+int ShowHistory(HistoryFlags flags) {
+  Connection daemon = flags.Connect();
   net::Fields query = {{"branch", flags.branch}, {"commits", std::to_string(flags.commits)}};
   history::Trends trends = daemon.Get(net::WithQuery(flags.Route("trends"), query));
   if (flags.job.empty()) return ShowCommits(flags, daemon, std::move(trends));

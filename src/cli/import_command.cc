@@ -105,7 +105,10 @@ int ImportHistory(const ImportFlags& flags) {
     throw Error(Error::kInvalid, "name a file of GitHub's jobs, or give --github");
   Import import(flags);
   if (flags.github) import.FromGitHub();
-  for (const std::string& file : flags.files) import.FromFile(file);
+  for (const std::string& file : flags.files) {
+    import.FromFile(file);
+    if (flags.files.size() > 1) Err().Say(file + " is imported.", Colour::kDim);
+  }
   import.Report();
   return kFine;
 }

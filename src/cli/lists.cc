@@ -15,7 +15,11 @@ int PrintItems(const Target& target, const Json& items, const char* key, const s
   for (const Json& item : items) {
     std::vector<Table::Cell> row;
     row.reserve(fields.size());
-    for (const std::string& field : fields) row.emplace_back(expr::FromJson(item)[field].ToString());
+    for (const std::string& field : fields) {
+      const std::string text = expr::FromJson(item.value(field, Json())).ToString();
+      row.emplace_back(field.ends_with("_at") && !text.empty() ? ReplaceAll(text.substr(0, 19), "T", " ") + " UTC"
+                                                               : text);
+    }
     table.Add(std::move(row));
   }
   if (target.json) {

@@ -47,8 +47,10 @@ int Reproduce(const ReproduceFlags& flags) {
   assignment.workflow = recipe.at("workflow");
   assignment.debug = flags.debug;
   const expr::Value secrets = flags.local.Secrets();
-  assignment.contexts["secrets"] = secrets;
-  assignment.contexts["github"]["token"] = secrets["GITHUB_TOKEN"].text();
+  expr::Object contexts = assignment.contexts.members(), github = assignment.contexts["github"].members();
+  github.Set("token", secrets["GITHUB_TOKEN"].text());
+  contexts.Merge({{"secrets", secrets}, {"github", std::move(github)}});
+  assignment.contexts = std::move(contexts);
   runner::Options options = flags.local.RunnerOptions();
   options.daemon = daemon.endpoint();
   options.work = ClaimWorkFolder(flags);

@@ -147,7 +147,10 @@ int ShowLogs(const LogsFlags& flags) {
   if (flags.target.json) PrintJson({{"job_id", flags.job}, {"log", all}});
   if (position.line == 0 && !flags.target.json) {
     const model::Job job = daemon.Get(fmt::format("/jobs/{}", flags.job));
-    Err().Say(fmt::format("'{}' has no log: it is {}. {}", job.name, StateOf(job.status, job.conclusion), job.reason));
+    const bool imported = daemon.Get(fmt::format("/runs/{}", job.run_id)).at("imported");
+    Err().Say(imported ? fmt::format("'{}' was imported without its log.", job.name)
+                       : fmt::format("'{}' has no log: it is {}. {}", job.name, StateOf(job.status, job.conclusion),
+                                     job.reason));
   }
   return kFine;
 }

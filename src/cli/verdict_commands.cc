@@ -105,10 +105,10 @@ int ShowFlaky(const FlakyFlags& flags) {
                  {"Flips", Table::kRight},
                  {"Commits", Table::kRight},
                  {"Last job", Table::kRight},
-                 {"When"}});
+                 {"When (UTC)"}});
     for (const model::Flakiness one : ranks.at(key))
       table.Add({one.name, std::to_string(one.flips), std::to_string(one.commits), std::to_string(one.last_job_id),
-                 FormatTime(one.last_at)});
+                 FormatMinute(one.last_at)});
     if (!table.empty()) Out().Write((std::string_view(key) == "tests" ? "\n" : "") + table.ToText(Out().display()));
   }
   return kFine;

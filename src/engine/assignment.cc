@@ -79,7 +79,7 @@ protocol::Assignment MakeAssignment(const scheduler::Assign& assign, const Varia
           .origin = own.origin,
           .labels = plan.labels,
           .ad_hoc = assign.ad_hoc,
-          .contexts = expr::ToJson(std::move(contexts)),
+          .contexts = std::move(contexts),
           .debug = assign.debug,
           .gpus = assign.gpus,
           .asked_for_gpus = assign.asked_for_gpus,

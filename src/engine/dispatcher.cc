@@ -90,7 +90,7 @@ void Dispatcher::Handle(std::optional<scheduler::Event> event, Rider rider) {
         for (scheduler::JobChange& change : records.effects.jobs)
           change.whole ? writer.PutJob(change.Complete()) : writer.MoveJob(change.Complete());
       },
-      [this, batch] { loop_.Post([this, batch] { Release(*batch); }); });
+      [this, batch] { loop_.PostBehind([this, batch] { Release(*batch); }); });
   PrepareOrders(*batch);  // while the disk works
 }
 

@@ -111,4 +111,17 @@ Json ToJson(const Value& value) {
   }
 }
 
+void AppendJson(std::string& text, const Value& value) {
+  if (value.kind() == Value::kString) return AppendJsonString(text, value.text());
+  if (value.kind() == Value::kArray) return weft::AppendJson(text, value.items());
+  if (value.kind() != Value::kObject) return AppendJsonValue(text, ToJson(value));
+  text += '{';
+  for (const auto& [key, item] : value.members()) {
+    if (text.back() != '{') text += ',';
+    AppendJsonString(text, key);
+    AppendJson(text += ':', item);
+  }
+  text += '}';
+}
+
 }  // namespace weft::expr

@@ -25,14 +25,27 @@ std::string WithoutNonNumbers(std::string text) {
   return clean.append(rest.data(), rest.size());
 }
 
-Better DirectionOf(const std::string& metric) {
-  static const RE2 kHigher(
-      R"((?i)speed_?up|compression|throughput|bandwidth|accuracy|flops|score|per_sec|/s(ec)?\b|(^|[^a-z])(pass|qps|fps|tps|tops)([^a-z]|$))");
-  static const RE2 kLower(
-      R"((?i)time|latency|duration|memory|bytes|size|loss|error|breaks|cycles|misses|(^|[^a-z])(mem|[mnu]s|sec|seconds)([^a-z]|$))");
-  return RE2::PartialMatch(metric, kHigher)  ? Better::kHigher
-         : RE2::PartialMatch(metric, kLower) ? Better::kLower
-                                             : Better::kUnknown;
+// The last word that tells decides, as in "compression_time" and "memory_bandwidth"; a unit counts only without one.
+Better DirectionOf(std::string metric) {
+  static const RE2 kHump("([a-z])([A-Z])"), kOther("[^a-z0-9]+");
+  static const RE2 kBad("errors?|failures?|misses|faults|breaks|loss|perplexity");
+  static const RE2 kLower("(run|wall)?time|latency|duration|mem(ory)?|size|cycles|instructions|overhead");
+  static const RE2 kHigher("speedup|throughput|bandwidth|accuracy|score|[gt]?flops|qps|fps|tps|savings?|reduction");
+  static const RE2 kUnit("[mnu]?s|sec(ond)?s?|bytes|[kmg]i?b"), kRate(" per [mnu]?s(ec(ond)?)?\\b"),
+      kTail(" (per|to) .*");
+  if (metric == kPassRate || metric == "compression_ratio") return Better::kHigher;
+  RE2::GlobalReplace(&metric, kHump, "\\1 \\2");
+  metric = ReplaceAll(ToLower(metric), "/", " per ");
+  RE2::GlobalReplace(&metric, kOther, " ");
+  const bool is_rate = RE2::PartialMatch(metric, kRate);
+  RE2::Replace(&metric, kTail, "");
+  Better better = is_rate ? Better::kHigher : Better::kUnknown;
+  for (const std::string& word : SplitList(ReplaceAll(metric, "speed up", "speedup"), " ")) {
+    if (RE2::FullMatch(word, kHigher)) better = Better::kHigher;
+    if (RE2::FullMatch(word, kBad) || (!is_rate && RE2::FullMatch(word, kLower))) better = Better::kLower;
+    if (better == Better::kUnknown && RE2::FullMatch(word, kUnit)) better = Better::kLower;
+  }
+  return better;
 }
 
 // Files hold lists, booleans and numbers where names are meant.
@@ -77,7 +90,8 @@ class BenchmarkReader {
         read.parts[{configuration.benchmark, configuration.mode, configuration.dtype, configuration.device}];
     if (part.series.empty()) part.configuration = configuration;
     auto& [known, values] = part.series[{name.suite, name.backend, name.model, name.metric}];
-    if (values.empty() && name.better == Better::kUnknown) name.better = DirectionOf(name.metric);
+    if (!directions_.contains(name.metric)) directions_[name.metric] = DirectionOf(name.metric);
+    if (name.better == Better::kUnknown) name.better = directions_[name.metric];
     if (values.empty()) known = std::move(name);
     values.push_back(number);
   }
@@ -151,6 +165,7 @@ class BenchmarkReader {
 
   const std::string stem_, folder_, machine_;
   std::set<std::string> repeated_;
+  std::map<std::string, Better> directions_;
 };
 
 }  // namespace

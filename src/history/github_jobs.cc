@@ -5,11 +5,10 @@
 
 #include <algorithm>
 
-#include <boost/json/serialize.hpp>
-
 #include "history/json_file.h"
 #include "weft/base/text.h"
 #include "weft/git/mirror.h"
+#include "weft/store/steps.h"
 
 namespace weft::history {
 namespace {
@@ -36,36 +35,24 @@ std::optional<Time> TimeIn(const Value* object, const char* key) try {
 }
 
 Conclusion ConclusionIn(const Value& object) {
-  const std::string name = Needed(IfAny(TextIn(&object, "conclusion")), "conclusion");
+  const std::string name = TextIn(&object, "conclusion");
   if (name == "neutral") return Conclusion::kSuccess;
   if (name == "startup_failure") return Conclusion::kFailure;
-  if (name == "stale" || name == "action_required") return Conclusion::kCancelled;
+  if (name.empty() || name == "stale" || name == "action_required") return Conclusion::kCancelled;
   return FromName<Conclusion>(name);
 }
 
-// As model::Step's JSON, without the members that have their defaults.
-std::string ReadSteps(const boost::json::array& given, GitHubJob& job) {
-  boost::json::array steps(given.storage());
-  std::string checked;  // a step mostly starts when the one before it ends
+std::vector<model::Step> ReadSteps(const boost::json::array& given) {
+  std::vector<model::Step> steps;
   for (const Value& one : given) {
-    boost::json::object step(
-        {{"number", std::clamp<int64_t>(IntegerIn(&one, "number").value_or(steps.size() + 1), 1, INT32_MAX)},
-         {"name", TextIn(&one, "name")}},
-        6, given.storage());
-    if (MemberOf(&one, "conclusion") != nullptr) {
-      const Conclusion conclusion = ConclusionIn(one);
-      step["status"] = "completed";
-      step["conclusion"] = NameOf(conclusion);
-      if (conclusion == Conclusion::kFailure && job.failed_step.empty()) job.failed_step = TextIn(&one, "name");
-    }
-    for (const char* key : {"started_at", "completed_at"}) {
-      std::string text = TextIn(&one, key);
-      if (text.empty() || (text != checked && !TimeIn(&one, key))) continue;
-      step[key] = checked = std::move(text);
-    }
-    steps.push_back(std::move(step));
+    const int64_t number = IntegerIn(&one, "number").value_or(std::ssize(steps) + 1);
+    const bool ended = MemberOf(&one, "conclusion") != nullptr;
+    steps.push_back({static_cast<int>(std::clamp<int64_t>(number, 1, INT32_MAX)), TextIn(&one, "name"),
+                     ended ? model::Status::kCompleted : model::Status::kQueued,
+                     ended ? std::optional(ConclusionIn(one)) : std::nullopt, TimeIn(&one, "started_at"),
+                     TimeIn(&one, "completed_at")});
   }
-  return boost::json::serialize(steps);
+  return steps;
 }
 
 // `weft import --github` adds the run's own object to each job, as `run`.
@@ -110,7 +97,8 @@ model::Job ReadFinishedJob(const Value& given) {
   // GitHub gives a start to jobs that never had a runner, and some of them end before it.
   const bool never_ran =
       job.conclusion == Conclusion::kSkipped ||
-      (job.conclusion == Conclusion::kCancelled && !job.runner_name && ListIn(&given, "steps").empty());
+      (job.conclusion == Conclusion::kCancelled &&
+       (!job.started_at || !job.completed_at || (!job.runner_name && ListIn(&given, "steps").empty())));
   if (never_ran) job.started_at.reset();
   if (!never_ran) job.created_at = std::min(job.created_at, Needed(job.started_at, "started_at"));
   job.ready_at = job.created_at;
@@ -145,15 +133,24 @@ GitHubJobs::GitHubJobs(const Path& file, const std::string& name, const Path& sc
   int64_t offset = 0;
   const auto add = [&](const Value& given) {
     if (!given.is_object()) throw Error(Error::kInvalid, "a job must be an object, as GitHub's API gives it");
+    if (MemberOf(&given, "databaseId") != nullptr)
+      throw Error(Error::kInvalid, "this is from `gh run view`, which leaves out too much: use `gh api`, or --github");
+    if (MemberOf(&given, "id") == nullptr && MemberOf(&given, "message") != nullptr)
+      throw Error(Error::kInvalid, "this is a refusal of GitHub's: {:.200}", TextIn(&given, "message"));
     GitHubJob job{Needed(IntegerIn(&given, "id"), "id")};
     try {
       const auto [run, is_new] = runs.try_emplace(Needed(IntegerIn(&given, "run_id"), "run_id"));
       model::Run told = ReadRunOf(given);
       if (is_new) run->second.run = std::move(told);
-      if (IfAny(TextIn(&given, "status")).value_or("completed") != "completed")
+      if (IfAny(TextIn(&given, "status")).value_or(MemberOf(&given, "conclusion") != nullptr ? "completed" : "") !=
+          "completed")
         return void(run->second.unfinished = true);
       job.job = ReadFinishedJob(given);
-      const std::string steps = ReadSteps(ListIn(&given, "steps"), job);
+      const std::vector<model::Step> read = ReadSteps(ListIn(&given, "steps"));
+      if (const auto failed = std::ranges::find(read, Conclusion::kFailure, &model::Step::conclusion);
+          failed != read.end())
+        job.failed_step = failed->name;
+      const std::string steps = store::PackSteps(read);
       job.steps_offset = std::exchange(offset, offset + std::ssize(steps));
       job.steps_size = steps.size();
       if ((unwritten += steps).size() >= kPiece)
@@ -163,10 +160,15 @@ GitHubJobs::GitHubJobs(const Path& file, const std::string& name, const Path& sc
       throw Error(error.kind(), "in the job with the id {}: {}", job.id, error.what());
     }
   };
+  bool is_empty = true;
   const Descriptor source = OpenFile(file, O_RDONLY);
   ForEachDocument(
       name, [&] { return std::string_view(piece.data(), ReadSome(source.get(), piece.data(), kPiece, file)); },
-      [&](const Value& document) { ForEachJob(document, add); });
+      [&](const Value& document) {
+        is_empty = false;
+        ForEachJob(document, add);
+      });
+  if (is_empty) throw Error(Error::kInvalid, "{} is empty", name);
   WriteAll(steps_.get(), unwritten, steps_path_.path());
 }
 

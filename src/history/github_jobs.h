@@ -29,7 +29,7 @@ class GitHubJobs {
   // Throws for the first bad record, by its place in the file that users know as `name`.
   GitHubJobs(const Path& file, const std::string& name, const Path& scratch_folder);
 
-  std::string StepsOf(const GitHubJob& job) const;  // as JSON
+  std::string StepsOf(const GitHubJob& job) const;  // packed
 
   std::map<int64_t, GitHubRun> runs;  // by GitHub's id
 

@@ -31,8 +31,7 @@ struct Addition {
 };
 
 // When failed jobs run again, GitHub lists the others under the new attempt too, with new ids and the old times.
-void KeepNewJobs(Addition& addition, const std::vector<int64_t>& stored_ids) {
-  std::unordered_set<int64_t> ids(stored_ids.begin(), stored_ids.end());
+void KeepNewJobs(Addition& addition, std::unordered_set<int64_t> ids) {
   std::map<std::tuple<std::string, std::optional<Time>, std::optional<Time>>, int> attempts;
   const auto is_copy = [&](const model::Job& job) {
     return attempts.try_emplace({job.name, job.started_at, job.completed_at}, job.run_attempt).first->second !=
@@ -41,6 +40,35 @@ void KeepNewJobs(Addition& addition, const std::vector<int64_t>& stored_ids) {
   std::ranges::for_each(addition.older, is_copy);
   std::ranges::sort(addition.jobs, {}, [](const GitHubJob& one) { return std::pair(one.job.run_attempt, one.id); });
   std::erase_if(addition.jobs, [&](const GitHubJob& one) { return !ids.insert(one.id).second || is_copy(one.job); });
+}
+
+// Which of the legs of one name each job is, counted from 0. An attempt at fewer than all is at those that had failed.
+std::vector<size_t> OrdinalsOf(const Addition& addition) {
+  std::map<std::string_view, std::vector<const model::Job*>> latest;  // for each leg of that name
+  for (const model::Job& job : addition.older) {
+    std::vector<const model::Job*>& legs = latest[job.name];
+    if (legs.empty() || legs.back()->identity != job.identity) legs.push_back(&job);
+    if (legs.back()->run_attempt < job.run_attempt) legs.back() = &job;
+  }
+  std::map<std::pair<int, std::string_view>, std::vector<size_t>> attempts;
+  for (size_t i = 0; i < addition.jobs.size(); ++i)
+    attempts[{addition.jobs[i].job.run_attempt, addition.jobs[i].job.name}].push_back(i);
+  std::vector<size_t> ordinals(addition.jobs.size());
+  for (const auto& [attempt, jobs] : attempts) {
+    std::vector<const model::Job*>& legs = latest[attempt.second];
+    std::vector<size_t> open;
+    for (size_t leg = 0; leg < legs.size(); ++leg) {
+      if (legs[leg]->run_attempt != attempt.first) open.push_back(leg);
+    }
+    if (jobs.size() < open.size())
+      std::ranges::stable_partition(open, [&](size_t leg) { return legs[leg]->conclusion != Conclusion::kSuccess; });
+    for (size_t i = 0; i < jobs.size(); ++i) {
+      const size_t ordinal = ordinals[jobs[i]] = i < open.size() ? open[i] : legs.size();
+      legs.resize(std::max(legs.size(), ordinal + 1));
+      legs[ordinal] = &addition.jobs[jobs[i]].job;
+    }
+  }
+  return ordinals;
 }
 
 int64_t Identify(Addition& addition, Catalogue& catalogue) {
@@ -54,12 +82,11 @@ int64_t Identify(Addition& addition, Catalogue& catalogue) {
   if (run.name.empty()) run.name = run.path;
   if (run.display_title.empty()) run.display_title = catalogue.TitleOf(*run.head_sha);
   if (run.display_title.empty()) run.display_title = run.name;
-  std::map<std::pair<std::string, int>, size_t> ordinals;
-  for (const model::Job& job : addition.older) ++ordinals[{job.name, job.run_attempt}];
+  const std::vector<size_t> ordinals = OrdinalsOf(addition);
   int64_t matched = 0;
   for (GitHubJob& one : addition.jobs) {
     model::Job& job = one.job;
-    KnownLeg& leg = addition.legs.emplace_back(known->Identify(job.name, ordinals[{job.name, job.run_attempt}]++));
+    KnownLeg& leg = addition.legs.emplace_back(known->Identify(job.name, ordinals[addition.legs.size()]));
     std::tie(job.key, job.path, job.identity) = std::tie(leg.key, leg.path, leg.identity);
     job.matrix = std::move(leg.matrix);
     if (job.labels.empty()) job.labels = leg.labels;
@@ -185,15 +212,15 @@ ImportResult Importer::Import(const std::string& repo, const Path& path, const s
     addition.run.repo = repo;
     if (addition.run.base_branch && addition.run.base_branch->empty())
       addition.run.base_branch = mirror->DefaultBranch();
-    std::vector<int64_t> stored_ids;
+    std::unordered_set<int64_t> stored_ids;
     if (const store::Reader reader = engine_.store().Read(); const auto stored = reader.RunWithKey(addition.key)) {
       addition.run = reader.Run(*stored);
       addition.older = reader.Jobs(*stored, {}, true).items;
-      stored_ids = reader.GitHubIds(*stored);
+      for (const int64_t id : reader.GitHubIds(*stored)) stored_ids.insert(id);
     }
-    result.known_jobs += std::ssize(addition.jobs);
-    KeepNewJobs(addition, stored_ids);
-    result.known_jobs -= std::ssize(addition.jobs);
+    result.known_jobs +=
+        std::ranges::count_if(addition.jobs, [&](const GitHubJob& one) { return stored_ids.contains(one.id); });
+    KeepNewJobs(addition, std::move(stored_ids));
     if (addition.jobs.empty()) continue;
     ++result.runs;
     result.jobs += std::ssize(addition.jobs);

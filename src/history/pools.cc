@@ -38,15 +38,20 @@ class Tally {
       return Duration(waits.empty() ? 0 : std::llround(insight::Quantile(waits, share)));
     };
     PoolUse pool{.labels = {labels.begin(), labels.end()}, .slots = slots};
+    constexpr size_t kEnoughWaits = 20'000;  // for their quantiles; more would be most of the time taken
+    for (const std::vector<double>& waits : waits_) pool.jobs += static_cast<int>(waits.size());
+    const size_t stride = 1 + pool.jobs / kEnoughWaits;
     std::vector<double> all;
+    size_t seen = 0;
     for (int64_t i = 0; i < std::ssize(busy_); ++i) {
       pool.busy_ms += Duration(busy_[i]);
       const auto length = static_cast<double>(std::min(bucket_, span_ - i * bucket_));
       pool.busy_slots.push_back(std::round(1000 * static_cast<double>(busy_[i]) / length) / 1000);
+      for (const double wait : waits_[i]) {
+        if (seen++ % stride == 0) all.push_back(wait);
+      }
       pool.queued_ms.push_back(waits_[i].empty() ? std::nullopt : std::optional(quantile(waits_[i], 0.5)));
-      all.insert(all.end(), waits_[i].begin(), waits_[i].end());
     }
-    pool.jobs = static_cast<int>(all.size());
     pool.median_queued_ms = quantile(all, 0.5);
     pool.p90_queued_ms = quantile(all, 0.9);
     if (slots > 0)

@@ -24,11 +24,7 @@ Trend TrendOf(const Leg& leg, const std::vector<Attempt>& attempts) {
     durations.push_back(attempt.cell->duration_ms);
     passes.push_back(&attempt);
   }
-  Trend trend{leg.identity,
-              leg.name,
-              ColumnOf(leg).workflow,
-              leg.key,
-              static_cast<int>(attempts.size()),
+  Trend trend{ColumnOf(leg), static_cast<int>(attempts.size()),
               static_cast<double>(passes.size()) / static_cast<double>(attempts.size())};
   trend.median_queued_ms = Rounded(insight::Median(std::move(waits)));
   if (passes.empty()) return trend;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <list>
+#include <mutex>
 #include <utility>
 
 #include <boost/asio/basic_stream_socket.hpp>
@@ -24,12 +26,18 @@ using Socket = asio::basic_stream_socket<asio::generic::stream_protocol, Executo
 
 struct Loop::Impl {
   void Post(std::function<void()> task);
+  void PostBehind(std::function<void()> task);
+  void WorkOnBacklog();
   bool OnThisThread() { return io.get_executor().running_in_this_thread(); }
 
   // Told that it has one thread, Asio would let tasks from other threads overtake those posted on that one.
   asio::io_context io;
   asio::executor_work_guard<Executor> busy{io.get_executor()};
   std::list<asio::signal_set> signals;
+
+  std::mutex mutex;
+  std::deque<std::function<void()>> backlog;
+  bool backlog_posted = false;
 };
 
 }  // namespace weft::net

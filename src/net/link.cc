@@ -62,7 +62,7 @@ void Link::OnWritten(ErrorCode error) {
 void Link::OnRead(std::string message) {
   reading_ = false;
   arrived_ = std::move(message);
-  Deliver();
+  DeliverSoon();
 }
 
 void Link::Fail(ErrorCode error) {
@@ -102,7 +102,7 @@ void Link::Deliver() {
 }
 
 void Link::DeliverSoon() {
-  stream_->loop().Post([self = shared_from_this()] { self->Deliver(); });
+  stream_->loop().PostBehind([self = shared_from_this()] { self->Deliver(); });
 }
 
 }  // namespace weft::net

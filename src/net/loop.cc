@@ -45,6 +45,28 @@ void Loop::Post(std::function<void()> task) { impl_->Post(std::move(task)); }
 
 void Loop::Impl::Post(std::function<void()> task) { asio::post(io, std::move(task)); }
 
+void Loop::PostBehind(std::function<void()> task) { impl_->PostBehind(std::move(task)); }
+
+void Loop::Impl::PostBehind(std::function<void()> task) {
+  const std::lock_guard lock(mutex);
+  backlog.push_back(std::move(task));
+  if (!std::exchange(backlog_posted, true)) Post([this] { WorkOnBacklog(); });
+}
+
+void Loop::Impl::WorkOnBacklog() {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+  std::unique_lock lock(mutex);
+  while (!backlog.empty() && !io.stopped() && std::chrono::steady_clock::now() < end) {
+    std::function<void()> task = std::move(backlog.front());
+    backlog.pop_front();
+    lock.unlock();
+    std::exchange(task, nullptr)();
+    lock.lock();
+  }
+  backlog_posted = !backlog.empty();
+  if (backlog_posted) Post([this] { WorkOnBacklog(); });
+}
+
 void Loop::OnSignals(const std::vector<int>& signals, std::function<void(int)> handler) {
   asio::signal_set& set = impl_->signals.emplace_back(impl_->io);
   for (const int signal : signals) {

@@ -47,7 +47,7 @@ void MakeJobFolders(Job& job, const std::string& repository) {
 void AddContexts(Job& job) {
   expr::Object github = job.contexts.Find("github")->members();
   const Path event_file = job.folders.files / "event.json";
-  WriteFile(event_file, DumpJson(job.assignment.contexts.at("github").at("event"), 2));
+  WriteFile(event_file, DumpJson(expr::ToJson(job.assignment.contexts["github"]["event"]), 2));
   github.Merge({{"workspace", job.folders.workspace.native()}, {"event_path", event_file.native()}});
   expr::Object runner{{"name", job.slot.setup.runner_name},
                       {"os", "Linux"},
@@ -107,7 +107,7 @@ void DiscardJobFolder(const Path& root) {
 }
 
 std::shared_ptr<Scope> SetUpJob(Job& job) {
-  const expr::Value given = expr::FromJson(job.assignment.contexts);
+  const expr::Value& given = job.assignment.contexts;
   for (const auto& [name, secret] : given["secrets"].members()) job.reporter.AddSecret(secret.ToString());
   job.contexts = given.members();
   job.debug = job.assignment.debug || EqualsIgnoreCase(given["vars"]["ACTIONS_STEP_DEBUG"].text(), "true");

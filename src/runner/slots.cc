@@ -122,9 +122,8 @@ void Slots::FinishWithout(model::JobId job, model::Conclusion conclusion, const 
 }
 
 void Slots::Start(const protocol::Assignment& assignment, std::string encoded) {
-  const std::string owner = assignment.ad_hoc || assignment.foreign
-                                ? ""
-                                : assignment.contexts.value(Json::json_pointer("/github/repository"), "");
+  const std::string owner =
+      assignment.ad_hoc || assignment.foreign ? "" : assignment.contexts["github"]["repository"].text();
   backlog_.push_back({assignment.job, std::move(encoded), ToLower(owner), assignment.gpus});
   Dispatch();
 }

@@ -28,6 +28,12 @@ std::string ReportText(const Report& report, const Display& display) {
       report.recorded_wall_ms ? fmt::format(" (the run itself took {})", FormatDuration(*report.recorded_wall_ms)) : "";
   std::string text =
       OutcomeText(fmt::format("As it is: wall time {}{}", FormatDuration(before), recorded), report.baseline, display);
+  if (report.guessed_slots) {
+    text += display.Paint(
+                Colour::kYellow,
+                "These slots are a guess: the most jobs that ran at once. If machines start on demand, give --slots.") +
+            "\n";
+  }
   if (!report.what_if) return text;
   const Duration after = report.what_if->wall_ms;
   const std::string change = after == before ? "the same"

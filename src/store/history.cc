@@ -68,7 +68,7 @@ std::vector<RunHead> Reader::RunsOn(const Branch& branch, const std::string& sha
 std::optional<model::Conclusion> Reader::LastVerdictOn(const Branch& branch, const std::string& path) const {
   static const std::string kSql = fmt::format(
       "SELECT conclusion FROM runs INDEXED BY runs_by_path WHERE repo = ? AND head_branch = ? AND {} AND path = ?4 "
-      "AND conclusion IN ('success', 'failure') ORDER BY created_at DESC, id DESC LIMIT 1",
+      "AND NOT imported AND conclusion IN ('success', 'failure') ORDER BY created_at DESC, id DESC LIMIT 1",
       kOnBranch);
   return connection().Query(kSql, branch.repo, branch.name, branch.with_pulls, path).First<model::Conclusion>();
 }

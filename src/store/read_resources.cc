@@ -32,6 +32,13 @@ std::vector<StoredArtifact> Reader::ArtifactsNamed(model::RunId run, const std::
   return ReadArtifacts(connection(), "run_id = ? AND name = ? ORDER BY id", run, name);
 }
 
+Page<StoredArtifact> Reader::ArtifactsOfRepo(const std::string& repo, const std::string& name, Window window) const {
+  const std::string condition = "run_id IN (SELECT id FROM runs WHERE repo = ?1) AND ?2 IN ('', name)";
+  return {connection().Query("SELECT count(*) FROM artifacts WHERE " + condition, repo, name).First<int64_t>().value(),
+          ReadArtifacts(connection(), condition + " ORDER BY id DESC LIMIT ?3 OFFSET ?4", repo, name, window.limit,
+                        window.offset)};
+}
+
 std::vector<StoredArtifact> Reader::ArtifactsOfEndedRuns(int64_t after, int limit) const {
   return ReadArtifacts(connection(),
                        "id > ? AND (SELECT completed_at FROM runs WHERE id = run_id) NOT NULL ORDER BY id LIMIT ?",

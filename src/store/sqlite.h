@@ -9,6 +9,7 @@
 
 #include "weft/base/files.h"
 #include "weft/base/json.h"
+#include "weft/store/steps.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -19,11 +20,6 @@ namespace weft::store {
 struct Blob {
   std::string_view bytes;
 };
-
-template <typename T>
-constexpr bool kIsOptional = false;
-template <typename T>
-constexpr bool kIsOptional<std::optional<T>> = true;
 
 // One use of a prepared statement. Times are milliseconds, enums are their names, and lists and records are JSON.
 class Statement {
@@ -48,6 +44,8 @@ class Statement {
       BindBlob(value.bytes);
     } else if constexpr (std::is_same_v<T, std::string>) {
       BindText(value);
+    } else if constexpr (std::is_same_v<T, std::vector<model::Step>>) {
+      BindText(PackSteps(value));
     } else {
       BindText(DumpJson(value));
     }
@@ -68,6 +66,8 @@ class Statement {
       value = FromName<T>(ReadBytes());
     } else if constexpr (std::is_same_v<T, std::string>) {
       value = ReadBytes();
+    } else if constexpr (std::is_same_v<T, std::vector<model::Step>>) {
+      value = UnpackSteps(ReadBytes());
     } else if (const std::string_view text = ReadBytes(); !text.empty()) {
       ParseJson(text).get_to(value);
     }

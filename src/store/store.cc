@@ -56,7 +56,7 @@ struct Store::Impl {
     CheckFormat(*writing);
     writing->RunScript(
         "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA "
-        "journal_size_limit = 33554432");
+        "journal_size_limit = 33554432; PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 4000");
     Migrate(*writing);
   }
 

@@ -4,6 +4,7 @@
 
 #include "support/dice.h"
 #include "support/errors.h"
+#include "weft/base/json.h"
 #include "weft/base/table.h"
 #include "weft/base/time.h"
 #include "weft/base/unicode.h"
@@ -103,6 +104,35 @@ TEST(Tables, ShortenOnATerminalOnly) {
 TEST(Tables, KeepTextAsTextInCsvAndMarkdown) {
   EXPECT_THAT(AwkwardTable().ToCsv(), HasSubstr("\"'=SUM(A1), \"\"x\"\"\",5s,\r\n"));
   EXPECT_THAT(AwkwardTable().ToMarkdown(), HasSubstr("| a\\|b @&#8203;team \\<b\\>with"));
+}
+
+struct Sampled {
+  std::string text;
+  std::optional<Time> time;
+  std::vector<std::optional<int64_t>> numbers;
+  double share = 0;
+  bool flag = false;
+  Json more;
+};
+BOOST_DESCRIBE_STRUCT(Sampled, (), (text, time, numbers, share, flag, more))
+
+TEST(JsonText, OfARecordIsThatOfItsTree) {
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    testing::Dice dice(seed);
+    std::vector<Sampled> records(dice.Below(3));
+    for (Sampled& record : records) {
+      record = {dice.Text(dice.Pick({"a, ", "a\"\\\n\x7f\x01,", "a\xc3\xa9\xff"}), dice.Below(6)),
+                std::nullopt,
+                {},
+                static_cast<double>(dice.Below(1000)) / 7,
+                dice.OneIn(2),
+                dice.OneIn(2) ? Json() : Json{{"a", ","}}};
+      if (dice.OneIn(2)) record.time = Time(Duration(dice.Below(1U << 31) * 2003));
+      if (dice.OneIn(2)) record.numbers = {INT64_MIN, std::nullopt, dice.Below(100)};
+      if (record.time) ASSERT_EQ(ParseTime(FormatTime(*record.time)), record.time);
+    }
+    ASSERT_EQ(DumpJson(records), DumpJson(Json(records)));
+  }
 }
 
 }  // namespace

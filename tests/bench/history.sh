@@ -3,11 +3,10 @@
 : "${weft:?}" "${work:?}" "${here:?}"
 
 # The median of nine, by curl's own clock.
-route_row() {
-  local times
-  times=$(for _ in {1..9}; do api "$1" -o /dev/null -w '%{time_total}\n'; done | sort -n)
-  row "GET ${1:0:52}" "$(awk 'NR == 5 { printf "%.1f ms", $1 * 1000 }' <<<"$times")"
+route_ms() {
+  for _ in {1..9}; do api "$1" -o /dev/null -w '%{time_total}\n'; done | sort -n | awk 'NR == 5 { printf "%.1f ms", $1 * 1000 }'
 }
+route_row() { row "GET ${1:0:52}" "$(route_ms "$1")"; }
 
 # 2,000 commits of 500 jobs over ten weeks, in ten files.
 bench_history() {
@@ -31,7 +30,6 @@ bench_history() {
     route_row "$route"
   done
   row "weft history" "$(median_ms "$weft" history --repo o/r)"
-  if [[ -n ${KEEP_DATA-} ]]; then "$weft" backup "$KEEP_DATA" >/dev/null; fi
   stop_site
 }
 

@@ -15,12 +15,17 @@ source "$here/endurance.sh"
 source "$here/verdicts.sh"
 # shellcheck source=tests/bench/history.sh
 source "$here/history.sh"
+# shellcheck source=tests/bench/fleet.sh
+source "$here/fleet.sh"
+# shellcheck source=tests/bench/wide.sh
+source "$here/wide.sh"
 trap 'stop_site; rm -rf "$work"' EXIT
 cd "$work"
 
 # The median of a command's times, in milliseconds.
 median_ms() {
-  hyperfine --shell=none --warmup 2 --runs "${RUNS:-15}" --export-csv "$work/times.csv" "$*" >/dev/null 2>&1
+  "$@" >/dev/null 2>"$work/errors" || (($? != 2)) || { echo "failed: $(<"$work/errors")" && return; }
+  hyperfine --shell=none --ignore-failure --warmup 2 --runs "${RUNS:-15}" --export-csv "$work/times.csv" "$*" >/dev/null 2>&1
   awk -F, 'END { printf "%.1f ms", $(NF - 4) * 1000 }' "$work/times.csv"
 }
 
@@ -133,5 +138,5 @@ bench_prediction() {
   stop_site
 }
 
-(($# > 0)) || set -- reading results steps transfers scheduler prediction signatures triage comment history benchmarks page kills restart log soak limits
+(($# > 0)) || set -- reading results steps transfers scheduler prediction signatures triage comment history benchmarks page wide fleet kills restart log soak limits
 for section in "$@"; do "bench_$section"; done

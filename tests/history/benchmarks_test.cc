@@ -119,6 +119,9 @@ TEST_F(Measuring, ANewDeviceAppearsAndCanBeComparedWithAnother) {
   EXPECT_EQ(Verdicts(Compare({"--device", "x86_zen", "--base-device", "x86_intel"}).second["results"]),
             "m.speedup=improvement");
   EXPECT_EQ(Cli({"bench", "compare", "--repo", "o/r", "--device", "tpu"}).status, 2);
+  const std::string both = Model("m", "pass", 2, 10) + ReplaceAll(Model("m", "pass", 9, 10), "cpu", "cuda");
+  Measure({{"one/a.json", both}, {"two/a.json", both}});
+  EXPECT_EQ(Compare({"--device", "cuda (two)", "--base-device", "one"}).second["base"]["device"], "cuda (one)");
 }
 
 TEST_F(Measuring, GoogleBenchmarksUnitsRepetitionsAndErrorsAreRead) {
@@ -141,12 +144,43 @@ TEST_F(Measuring, GoogleBenchmarksUnitsRepetitionsAndErrorsAreRead) {
   EXPECT_DOUBLE_EQ(comparison["results"][1]["head"].get<double>(), 2010);
 }
 
+TEST_F(Measuring, AMetricsNameSaysWhichWayIsBetter) {
+  const std::map<std::string, std::string> expected = {
+      {"forward_pass_time", "lower"},   {"backward_pass_ms", "lower"},
+      {"compression_time", "lower"},    {"accuracy_loss", "lower"},
+      {"runtime_per_section", "lower"}, {"errors_per_second", "lower"},
+      {"time_to_accuracy", "lower"},    {"peakMem", "lower"},
+      {"bytes_per_s", "higher"},        {"tokens/s", "higher"},
+      {"memory_bandwidth", "higher"},   {"throughput (MB/s)", "higher"},
+      {"realtime_factor", "unknown"},   {"pass_rate", "higher"}};
+  Json record = {{"name", "m"}};
+  for (const auto& [name, better] : expected) record[name] = 1;
+  Measure({{"b.json", DumpJson({{"benchmarks", Json::array({record})}})}});
+  std::map<std::string, std::string> found;
+  const Json history = Get("/repos/o/r/benchmarks/history?benchmark=b&device=xeon");
+  for (const Json& series : history["series"]) found[series["metric"]] = series["better"];
+  EXPECT_EQ(found, expected);
+}
+
+TEST_F(Measuring, NothingToCompareIsNoPass) {
+  Measure({{"a.json", Model("m", "pass", 2, 10)}});
+  EXPECT_THAT(Cli({"bench", "compare"}).err, HasSubstr("no earlier results"));
+  Shell(checkout, "git checkout -qb topic");
+  Measure({{"a.json", Model("m", "pass", 2, 10)}});
+  EXPECT_EQ(Cli({"bench", "compare", "topic"}).status, 0);
+  Measure({{"crashed.txt", ""}});
+  EXPECT_EQ(Cli({"bench", "compare", "topic"}).status, 2);
+}
+
 TEST_F(Measuring, ABadFileFailsItsJobByPlaceAndTheOthersAreKept) {
   const Json job = Measure({{"a.json", Model("m", "pass", 2, 10) + R"({"benchmark": {"name": "b"}, "model": {}})"},
                             {"b.json", "\xEF\xBB\xBF" + ReplaceAll(Model("kept", "pass", 2, 10), "\n", "\r\n")}});
   EXPECT_EQ(job["conclusion"], "failure");
   EXPECT_THAT(job["reason"].get<std::string>(), HasSubstr("a.json:4:1: a record needs a 'model' with a 'name'"));
-  EXPECT_EQ(Verdicts(Compare().second["results"]), "kept.compilation_latency=new kept.pass_rate=new kept.speedup=new");
+  EXPECT_EQ(Verdicts(Get(
+                "/repos/o/r/benchmarks/comparison?benchmark=Inductor&mode=inference&dtype=bf16&device=cpu+(x86_intel)")
+                         ["results"]),
+            "kept.compilation_latency=new kept.pass_rate=new kept.speedup=new");
 }
 
 }  // namespace

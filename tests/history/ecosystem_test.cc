@@ -95,8 +95,13 @@ TEST_F(Ecosystem, ABadgesKeyOpensNothingElse) {
       Get("/repos/o/r/workflows")["workflows"][0]["badge_url"].get<std::string>().substr(url.size());
   const std::string key = badge.substr(badge.find('?'));
   EXPECT_THAT(Send({"GET", badge}, "").body, HasSubstr("<title>ci: no runs</title>"));
-  Import({GitHubJob(1, "build (3.9)", 0, 1), GitHubJob(2, "build (3.9)", 0, 1, {{"conclusion", "cancelled"}}),
-          GitHubJob(3, "build (3.9)", 0, 1, {{"conclusion", "failure"}, {"head_branch", "topic"}})});
+  AddRunner("one", {"--labels", "cpu,gpu"});
+  Finish(Submit(kPipeline, "repo=o/r&path=ci.yml"));
+  Import({GitHubJob(100, "build (3.9)", 0, 1, {{"conclusion", "failure"}})});
+  Shell(checkout, "git checkout -qb topic");
+  Commit(checkout, {{".github/workflows/ci.yml", Scripts({"false"})}});
+  Shell(checkout, "git checkout -q main");
+  Finish(Submit(Scripts({"false"}), "repo=o/r&path=ci.yml&ref=topic"));
   EXPECT_THAT(Send({"GET", badge}, "").body, HasSubstr("ci: passing"));
   EXPECT_THAT(Send({"GET", badge + "&branch=topic&label=%3Cb%3E"}, "").body, HasSubstr("&lt;b&gt;: failing"));
   for (const std::string& route :

@@ -72,6 +72,9 @@ TEST_F(WithGh, DispatchesWatchesReadsDownloadsAndReruns) {
   EXPECT_THAT(log, ::testing::ContainsRegex("build\tSay: it\t20[^ ]*Z said hello"));
   Says({"run", "download", "1", "--dir", "got"});
   EXPECT_EQ(ReadFile(scratch / "got/out/out.txt"), "said hello\n");
+  Says({"run", "download", "--name", "out", "--dir", "latest"});
+  EXPECT_EQ(ReadFile(scratch / "latest/out.txt"), "said hello\n");
+  EXPECT_THAT(Says({"workflow", "view", "ci.yml", "--yaml"}), HasSubstr("fail-fast: false"));
 
   Open("pass");
   Says({"run", "rerun", "1", "--failed"});
@@ -109,6 +112,7 @@ TEST_F(WithGh, CancelsAndKeepsToTheTokensRepository) {
     EXPECT_GE(Send({"GET", std::string("/api/v3/repos/") + route}, token).status, 403) << route;
   Says({"run", "cancel", std::to_string(own)});
   EXPECT_EQ(Finish(own)["conclusion"], "cancelled");
+  EXPECT_THAT(Says({"run", "view", std::to_string(own)}), HasSubstr("j in 0s"));
   EXPECT_THAT(Gh({"run", "cancel", std::to_string(own)}).err, HasSubstr("completed"));
   const std::string today = Get("/runs/2")["created_at"].get<std::string>().substr(0, 10);
   for (const auto& [created, count] :

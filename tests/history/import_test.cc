@@ -48,7 +48,7 @@ TEST_F(Importing, AnyWayOfSavingOrSplittingTheJobsGivesTheSameRun) {
       text += dice.OneIn(3) ? one + one : one;
       if (dice.OneIn(3)) ASSERT_EQ(ImportText(std::exchange(text, "")).err, "");
     }
-    ASSERT_EQ(ImportText(text).err, "");
+    ASSERT_EQ(ImportText(text + "[]").err, "");
     EXPECT_EQ(Import(jobs)["jobs"], 0);
     EXPECT_EQ(States(Jobs(run)), "build (3.9)=success, build (3.10)=success, test (3.9)=success, test (3.10)=success");
     EXPECT_EQ(Get(fmt::format("/runs/{}/jobs?filter=all", run))["total_count"], 5);
@@ -87,11 +87,12 @@ TEST_F(Importing, ABadRecordIsNamedAndNothingIsStored) {
            {good.substr(0, 50), "jobs.json:2:1: the file ends in the middle"},
            {std::string(100'000, '['), "too deep"},
            {R"({"workflow_runs": []})", "this is a list of runs"},
-           {R"({"message": "Bad credentials"})", "'id' is missing"}}) {
+           {R"({"message": "Bad credentials"})", "a refusal of GitHub's: Bad credentials"}}) {
     const Finished refused = ImportText(good + bad);
     EXPECT_EQ(refused.status, 2);
     EXPECT_THAT(refused.err, HasSubstr(message));
   }
+  EXPECT_THAT(ImportText("\n").err, HasSubstr("jobs.json is empty"));
   EXPECT_EQ(Get("/runs")["total_count"], 0);
   const Json result =
       Import({GitHubJob(1, "a", 0, 1), GitHubJob(1, "b", 0, 1, {{"status", "in_progress"}, {"conclusion", nullptr}})});
@@ -117,6 +118,19 @@ TEST_F(Importing, LegsOfCalledWorkflowsAreKnownAndOthersKeepTheirNames) {
   EXPECT_EQ(Get("/runs/1/simulation")["baseline"]["wall_ms"], 1'000'000);
   EXPECT_EQ(Jobs(2)[0]["matrix"], Json({{"axis 1", "a"}, {"axis 2", "b"}}));
   EXPECT_THAT(Cli({"simulate", "2"}).err, HasSubstr("the repository has no workflow 'Old'"));
+}
+
+TEST_F(Importing, ARetryGoesToTheLegThatFailedAmongThoseOfItsName) {
+  const Json again = {{"run_attempt", 2}};
+  const Json result =
+      Import({GitHubJob(1, "same", 0, 10), GitHubJob(1, "same", 0, 20),
+              GitHubJob(1, "same", 0, 30, {{"conclusion", "failure"}}), GitHubJob(1, "same", 0, 10, again),
+              GitHubJob(1, "same", 0, 20, again), GitHubJob(1, "same", 50, 90, again),
+              GitHubJob(2, "odd", 0, 1, {{"conclusion", nullptr}, {"completed_at", nullptr}})});
+  EXPECT_EQ(result["known_jobs"], 0);
+  EXPECT_EQ(Get("/runs/1")["conclusion"], "success");
+  EXPECT_EQ(Jobs(1)[2]["run_attempt"], 2);
+  EXPECT_EQ(States(Jobs(2)), "odd=cancelled");
 }
 
 TEST_F(Importing, OpensNoGate) {

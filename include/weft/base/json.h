@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include <boost/describe/class.hpp>
 #include <boost/describe/members.hpp>
@@ -40,11 +41,14 @@ std::string DumpJson(const Json& json, int indent = -1);
 template <typename T>
 concept Record = boost::describe::has_describe_members<T>::value;
 
+template <typename T>
+using MembersOf = boost::describe::describe_members<T, boost::describe::mod_public | boost::describe::mod_inherited>;
+
 /// Calls `visit(name, member)` for each member of a record.
 template <typename T, typename Visit>
 void ForEachField(T& record, Visit visit) {
-  using Members = boost::describe::describe_members<std::remove_const_t<T>, boost::describe::mod_public>;
-  boost::mp11::mp_for_each<Members>([&](auto member) { visit(member.name, record.*member.pointer); });
+  boost::mp11::mp_for_each<MembersOf<std::remove_const_t<T>>>(
+      [&](auto member) { visit(member.name, record.*member.pointer); });
 }
 
 /// An enum beside which `NamesOf(E)` gives its values' names in order. It converts to and from those names.
@@ -66,6 +70,65 @@ E FromName(std::string_view name) {
   return static_cast<E>(found - names.begin());
 }
 
+template <typename T>
+constexpr bool kIsOptional = false;
+template <typename T>
+constexpr bool kIsOptional<std::optional<T>> = true;
+template <typename T>
+constexpr bool kIsVector = false;
+template <typename T>
+constexpr bool kIsVector<std::vector<T>> = true;
+
+void AppendJsonString(std::string& text, std::string_view value);
+void AppendJsonValue(std::string& text, const Json& value);
+
+/// Adds what dumping the value's Json would give. Records are most of what Weft sends, and this spares them the tree.
+template <typename T>
+void AppendJson(std::string& text, const T& value) {
+  if constexpr (Record<T> || kIsVector<T>) {
+    text += Record<T> ? '{' : '[';
+    const auto add = [&](const char* name, const auto& item) {
+      if (name != nullptr) text.append(1, '"').append(name).append("\":");
+      AppendJson(text, item);
+      text += ',';
+    };
+    if constexpr (Record<T>) {
+      ForEachField(value, add);
+    } else {
+      for (const auto& item : value) add(nullptr, item);
+    }
+    if (text.back() == ',') text.pop_back();
+    text += Record<T> ? '}' : ']';
+  } else if constexpr (kIsOptional<T>) {
+    value ? AppendJson(text, *value) : void(text += "null");
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    AppendJsonString(text, value);
+  } else if constexpr (NamedEnum<T>) {
+    AppendJsonString(text, NameOf(value));
+  } else if constexpr (std::is_same_v<T, Time>) {
+    AppendJsonString(text, FormatTime(value));
+  } else if constexpr (std::is_same_v<T, Duration>) {
+    AppendJson(text, value.count());
+  } else if constexpr (std::is_same_v<T, bool>) {
+    text += value ? "true" : "false";
+  } else if constexpr (std::is_integral_v<T>) {
+    const fmt::format_int digits(value);
+    text.append(digits.data(), digits.size());
+  } else {
+    AppendJsonValue(text, value);
+  }
+}
+
+template <typename T>
+concept RecordOrList = Record<T> || kIsVector<T>;
+
+template <RecordOrList T>
+std::string DumpJson(const T& value) {
+  std::string text;
+  AppendJson(text, value);
+  return text;
+}
+
 }  // namespace weft
 
 template <weft::Record T>
@@ -73,7 +136,7 @@ struct nlohmann::adl_serializer<T> {
   static void to_json(weft::Json& json, const T& record) {
     json = weft::Json::object();
     auto& members = json.get_ref<weft::Json::object_t&>();
-    members.reserve(boost::mp11::mp_size<boost::describe::describe_members<T, boost::describe::mod_public>>::value);
+    members.reserve(boost::mp11::mp_size<weft::MembersOf<T>>::value);
     weft::ForEachField(record, [&](const char* name, const auto& field) { members.emplace_back(name, field); });
   }
   static void from_json(const weft::Json& json, T& record) {

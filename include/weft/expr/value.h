@@ -98,6 +98,9 @@ Value ParseJsonValue(std::string_view text);
 Value FromJson(const Json& json);
 Json ToJson(const Value& value);
 
+/// For weft::AppendJson.
+void AppendJson(std::string& text, const Value& value);
+
 }  // namespace weft::expr
 
 template <>

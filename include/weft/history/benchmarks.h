@@ -47,7 +47,7 @@ struct Series : SeriesName {
   std::vector<std::optional<double>> values;  ///< For each commit.
   std::vector<size_t> regressions;            ///< Indexes of commits.
 };
-BOOST_DESCRIBE_STRUCT(Series, (), (suite, backend, model, metric, unit, better, aggregate, values, regressions))
+BOOST_DESCRIBE_STRUCT(Series, (SeriesName), (values, regressions))
 
 struct BenchmarkHistory {
   std::string branch;
@@ -73,8 +73,7 @@ struct Difference : SeriesName {
   double noise = 0;              ///< As a share of the larger value.
   Change verdict = Change::kSame;
 };
-BOOST_DESCRIBE_STRUCT(Difference, (),
-                      (suite, backend, model, metric, unit, better, aggregate, base, head, change, noise, verdict))
+BOOST_DESCRIBE_STRUCT(Difference, (SeriesName), (base, head, change, noise, verdict))
 
 struct Side {
   std::string sha;

@@ -60,11 +60,7 @@ struct Point {
 BOOST_DESCRIBE_STRUCT(Point, (), (sha, title, created_at, job_id, conclusion, duration_ms, queued_ms))
 
 /// Of the attempts that passed, failed or timed out. Durations are of those that passed.
-struct Trend {
-  std::string identity;
-  std::string name;
-  std::string workflow;
-  std::string key;
+struct Trend : Column {
   int attempts = 0;
   std::optional<double> pass_rate;
   std::optional<Duration> median_ms;
@@ -73,9 +69,7 @@ struct Trend {
   std::optional<Slowdown> slowdown;
   std::vector<Point> points;  ///< Oldest first, and only where one leg is asked for.
 };
-BOOST_DESCRIBE_STRUCT(Trend, (),
-                      (identity, name, workflow, key, attempts, pass_rate, median_ms, latest_ms, median_queued_ms,
-                       slowdown, points))
+BOOST_DESCRIBE_STRUCT(Trend, (Column), (attempts, pass_rate, median_ms, latest_ms, median_queued_ms, slowdown, points))
 
 struct Trends {
   std::string branch;

@@ -24,6 +24,10 @@ class Loop {
   void Stop();
   void Post(std::function<void()> task);
 
+  /// For work that comes in floods, and also thread-safe. These tasks keep their own order, and after each
+  /// half millisecond of them all other events get a turn.
+  void PostBehind(std::function<void()> task);
+
   /// Calls `handler` each time the process gets one of `signals`.
   void OnSignals(const std::vector<int>& signals, std::function<void(int)> handler);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "weft/base/limits.h"
+#include "weft/expr/value.h"
 #include "weft/model/log.h"
 #include "weft/model/run.h"
 
@@ -73,7 +74,7 @@ struct Assignment {
   model::Origin origin;
   std::vector<std::string> labels;
   bool ad_hoc = false;
-  Json contexts;  ///< github, inputs, vars, needs, strategy, matrix and secrets
+  expr::Value contexts;  ///< github, inputs, vars, needs, strategy, matrix and secrets
   bool debug = false;
   std::vector<std::string> gpus;  ///< Of the runner's.
   bool asked_for_gpus = false;    ///< The policy gave their number, so a container gets them unasked.

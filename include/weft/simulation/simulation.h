@@ -43,8 +43,9 @@ struct Report {
   std::optional<Duration> recorded_wall_ms;
   Outcome baseline;
   std::optional<Outcome> what_if;
+  bool guessed_slots = false;
 };
-BOOST_DESCRIBE_STRUCT(Report, (), (recorded_wall_ms, baseline, what_if))
+BOOST_DESCRIBE_STRUCT(Report, (), (recorded_wall_ms, baseline, what_if, guessed_slots))
 
 /// The run has its pools to itself, and the scheduler knows the times beforehand. Throws for a label that no pool has.
 Outcome Simulate(const Recording& recording, const WhatIf& what_if);

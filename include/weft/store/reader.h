@@ -84,7 +84,8 @@ class Reader {
   std::vector<BranchHead> Branches(const std::string& repo) const;
   std::vector<std::string> CommitsOf(const Branch& branch, int64_t most) const;
   std::vector<RunHead> RunsOn(const Branch& branch, const std::string& sha, int most) const;
-  std::optional<model::Conclusion> LastVerdictOn(const Branch& branch, const std::string& path) const;
+  std::optional<model::Conclusion> LastVerdictOn(const Branch& branch,
+                                                 const std::string& path) const;        ///< Not imported.
   std::vector<model::RunId> RunsActiveSince(const std::string& repo, Time time) const;  ///< Empty: of all. No order.
   std::vector<JobBrief> JobBriefs(model::RunId run) const;  ///< Every attempt, in file order.
   std::optional<Packed> SummaryOf(model::RunId run) const;  ///< Nothing if the run has changed since.
@@ -144,6 +145,8 @@ class Reader {
   StoredArtifact Artifact(int64_t id) const;
   std::vector<StoredArtifact> Artifacts(model::RunId run) const;
   std::vector<StoredArtifact> ArtifactsNamed(model::RunId run, const std::string& name) const;
+  Page<StoredArtifact> ArtifactsOfRepo(const std::string& repo, const std::string& name,
+                                       Window window) const;  ///< Newest first.
   int CountArtifacts(model::JobId job) const;
 
   std::optional<Repository> FindRepository(const std::string& name) const;

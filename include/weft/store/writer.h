@@ -27,7 +27,7 @@ class Writer : public Reader {
   /// Stores just what model::CopyProgress copies, the state and the token.
   void MoveJob(const model::JobRecord& record);
 
-  /// `steps` is their JSON.
+  /// `steps` is from PackSteps.
   void AddImportedJob(const model::JobRecord& record, int64_t github_id, const std::string& steps);
   void MarkReplaced(model::JobId job);
   void PutSummary(model::RunId run, const Packing& packing);
