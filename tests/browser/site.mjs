@@ -195,7 +195,7 @@ export class Site {
   /** Waits for a run to end, and returns its jobs. */
   async finished(run) {
     await this.api(`/runs/${run.id}?wait=600`);
-    return (await this.api(`/runs/${run.id}/jobs`)).jobs;
+    return (await this.api(`/runs/${run.id}/jobs?per_page=1000`)).jobs;
   }
 
   /** A command for a job that waits until `open` is called, so that a test decides how long the job runs. */
