@@ -36,15 +36,16 @@ weft_module(simulation PUBLIC weft_scheduler weft_insight)
 weft_module(engine PUBLIC weft_scheduler weft_store weft_git weft_net weft_protocol PRIVATE PkgConfig::re2)
 weft_module(judge PUBLIC weft_engine weft_insight)
 weft_module(forge PUBLIC weft_judge PRIVATE PkgConfig::re2)
+weft_module(pools PUBLIC weft_engine PRIVATE weft_runner)
 weft_module(history PUBLIC weft_judge weft_simulation PRIVATE Boost::json PkgConfig::re2)
 weft_module(api PUBLIC weft_forge weft_history PRIVATE weft_runner PkgConfig::re2)
-weft_module(cli PUBLIC weft_api weft_runner PRIVATE CLI11::CLI11)
+weft_module(cli PUBLIC weft_api weft_pools weft_runner PRIVATE CLI11::CLI11)
 
 include(cmake/page.cmake)
 
 add_executable(weft src/main.cc)
 target_link_libraries(weft PRIVATE weft_cli)
-install(TARGETS weft)
+include(cmake/install.cmake)
 
 if(WEFT_TESTS)
   enable_testing()

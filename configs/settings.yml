@@ -42,12 +42,10 @@ merge_timeout_hours: 24
 
 # --- Pools
 
-# Each has `runners`, as globs of their names with the preferred first; or else it is all runners that have its
-# `labels`. Its runners offer those labels and its name. A job that asks for one of these, and has waited for
-# `fallback_after_seconds` (600), may also run in the `fallback` pool. Example:
+# Groups of runners, and how to start more of them on demand. docs/pools.md has every key. Example:
 #   pools:
-#     gpu: {labels: [linux.g5.4xlarge.nvidia.gpu], runners: [h100-*, a100-*], fallback: rented}
-#     rented: {runners: [cloud-*]}
+#     x86: {labels: [linux.24xlarge], runners: [epyc-*, xeon-*]}
+#     gpu: {labels: [linux.g5.4xlarge.nvidia.gpu], engine: slurm, partition: a100, gpus: 4, max: 6}
 pools: {}
 
 # --- Limits. What is past one is refused, with the setting's name. GitHub's own is in brackets.

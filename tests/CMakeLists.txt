@@ -46,6 +46,8 @@ add_dependencies(weft_test_site weft)
 weft_tests(e2e weft_test_site)
 weft_tests(forge weft_test_site weft_forge)
 weft_tests(history weft_test_site)
+weft_tests(pools weft_test_site weft_pools)
+weft_tests(package weft_test_site)
 
 file(GLOB browser_tests CONFIGURE_DEPENDS browser/*.test.mjs)
 foreach(file ${browser_tests})

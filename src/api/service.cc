@@ -159,7 +159,8 @@ struct Service::Impl {
 
   void Admit(ExchangePtr exchange, bool secure) {
     const net::Request& request = exchange->request();
-    if (request.path == "/healthz") return exchange->Respond(JsonReply({{"status", "ok"}, {"version", Version()}}));
+    if (request.path == "/healthz")
+      return exchange->Respond(JsonReply({{"status", "ok"}, {"version", Version()}, {"time", Now()}}));
     if (IsDelivery(request)) return TakeDelivery(exchange, engine, forges, queries);
     engine::CallerPtr caller;
     Pass pass;
@@ -267,6 +268,7 @@ Service::Service(net::Loop& loop, engine::Engine& engine, const Listening& liste
 Service::~Service() = default;
 
 std::string Service::url() const { return impl_->server->url(); }
+std::string Service::public_url() const { return impl_->base_url; }
 std::string Service::local_url() const { return impl_->server->local_url(); }
 
 std::string Service::OpenInnerUrl() {

@@ -54,6 +54,7 @@ void AddAdminCommands(Commands& commands);
 void AddRunnersCommand(Commands& commands);
 void AddSimulateCommand(Commands& commands);
 void AddReproduceCommand(Commands& commands);
+void AddDoctorCommand(Commands& commands);
 void AddImportCommand(Commands& commands);
 void AddHistoryCommands(Commands& commands);
 void AddBenchCommands(Commands& commands);

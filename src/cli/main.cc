@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/commands.h"
+#include "cli/self_description.h"
 #include "cli/terminal.h"
 #include "weft/base/environment.h"
 #include "weft/base/text.h"
@@ -51,11 +52,15 @@ int ParseAndRun(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("weft {}", Version()));
   app.require_subcommand(0, 1);
   Commands commands(app);
-  for (const auto add :
-       {AddFileCommands, AddRunCommand, AddServiceCommands, AddRepositoryCommands, AddControlCommands,
-        AddResultCommands, AddHistoryCommands, AddImportCommand, AddBenchCommands, AddSimulateCommand,
-        AddReproduceCommand, AddVerdictCommands, AddMaintainerCommands, AddRunnersCommand, AddAdminCommands}) {
+  for (const auto add : {AddFileCommands, AddRunCommand, AddServiceCommands, AddRepositoryCommands, AddControlCommands,
+                         AddResultCommands, AddHistoryCommands, AddImportCommand, AddBenchCommands, AddSimulateCommand,
+                         AddReproduceCommand, AddVerdictCommands, AddMaintainerCommands, AddRunnersCommand,
+                         AddDoctorCommand, AddAdminCommands}) {
     add(commands);
+  }
+  if (argc > 1 && (argv[1] == kManualCommand || argv[1] == kCompleteCommand)) {
+    Out().Write(argv[1] == kManualCommand ? ManualPage(app) : Completions(app, {argv + 2, argv + argc}));
+    return kFine;
   }
   try {
     app.parse(argc, argv);

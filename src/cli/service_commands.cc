@@ -13,6 +13,7 @@
 #include "weft/base/environment.h"
 #include "weft/base/text.h"
 #include "weft/net/certificate.h"
+#include "weft/pools/keeper.h"
 
 namespace weft::cli {
 namespace {
@@ -70,6 +71,7 @@ int Serve(const ServeFlags& flags) {
   api::Service service(loop, engine, listening);
   const std::string pin = listening.certificate.empty() ? "" : net::Fingerprint(listening.certificate);
   PublishAddress(data, service.local_url(), pin);
+  const pools::Keeper keeper(engine, {service.public_url(), flags.listen.certificate.empty() ? pin : ""}, flags.config);
   bool announced = false;
   const auto announce = [&] {
     if (!std::exchange(announced, true)) Out().Write(fmt::format("listening on {}\n", service.url()));
@@ -100,6 +102,8 @@ struct RunnerFlags {
   std::string work, config, token_file, memory;
   std::vector<std::string> gpus;
   std::optional<double> cpus;
+  std::vector<std::string> hide;
+  std::optional<double> time_limit;
   bool trust_jobs = false;
 };
 
@@ -109,10 +113,18 @@ int Work(const RunnerFlags& flags) {
   runner::Options options = flags.options;
   if (!flags.config.empty()) options.settings = runner::ReadSettings(flags.config);
   options.daemon = FindDaemon("runner.token", flags.token_file.empty() ? "" : ReadToken(flags.token_file));
-  for (const Path& path : {DaemonFolder(), Path(flags.token_file)}) {
+  std::vector<Path> secrets = {DaemonFolder(), flags.token_file};
+  secrets.insert(secrets.end(), flags.hide.begin(), flags.hide.end());
+  for (const Path& path : secrets) {
     if (!flags.trust_jobs && CanBeHidden(path)) options.hidden.push_back(path);
   }
   options.work = flags.work.empty() ? CacheHome() / "runners" / net::EncodeComponent(options.name) : Path(flags.work);
+  options.disposable = options.disposable || options.ephemeral;
+  std::optional<ScratchPath> own_folder;
+  if (options.disposable && flags.work.empty())
+    options.work = own_folder.emplace(std::filesystem::temp_directory_path()).path();
+  if (flags.time_limit) options.ends_at = Now() + FromSeconds(*flags.time_limit);
+  if (options.ephemeral) options.slots = 1;
   options.machine = runner::DetectMachine(flags.gpus);
   model::Hardware& hardware = options.machine.hardware;
   hardware.cpus = flags.cpus.value_or(hardware.cpus);
@@ -124,7 +136,8 @@ int Work(const RunnerFlags& flags) {
         "jobs for ubuntu-* expect a throwaway machine, and get this user's home folder and sudo; see --sandbox");
   }
   if (options.slots == 0) options.slots = std::max(1, static_cast<int>(hardware.gpus.size()));
-  options.on_stopped = [url = options.daemon.url](const std::optional<Error>& error) {
+  options.on_stopped = [url = options.daemon.url, &own_folder](const std::optional<Error>& error) {
+    own_folder.reset();
     if (!error || error->kind() != Error::kDenied ||
         std::string_view(error->what()).find("token") == std::string_view::npos)
       Leave(error);
@@ -188,9 +201,17 @@ void AddServiceCommands(Commands& commands) {
   runner
       .add_option("--token-file", flags.token_file, "Its token, in place of WEFT_TOKEN; the file is hidden from jobs")
       ->type_name("FILE");
+  runner.add_flag("--ephemeral", flags.options.ephemeral, "Run one job and leave. It implies --disposable")
+      ->excludes("--slots");
+  runner.add_flag("--disposable", flags.options.disposable,
+                  "It will not be back: the daemon forgets it, and its default work folder is in TMPDIR and removed");
+  runner.add_option("--time-limit", flags.time_limit, "Take no job that is expected to end later than this from now")
+      ->type_name("SECONDS")
+      ->check(CLI::PositiveNumber);
+  AddRepeated(runner, "--hide", flags.hide, "PATH", "Hide this from jobs, if it exists here");
   runner.add_flag("--sandbox", flags.options.sandbox, kAboutSandbox);
   runner.add_flag("--trust-jobs", flags.trust_jobs,
-                  "Hide neither that file nor this user's daemon's data folder from jobs");
+                  "Hide neither those nor this user's daemon's data folder from jobs");
 }
 
 }  // namespace weft::cli

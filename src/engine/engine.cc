@@ -99,6 +99,28 @@ void Engine::Rerun(scheduler::Rerun rerun) {
   HandleAndWait(*dispatcher_, [&] { return std::move(rerun); });
 }
 
+Engine::Survey Engine::SurveyFleet(const std::map<std::string, std::string>& news) {
+  return dispatcher_->Ask([&](scheduler::Scheduler& scheduler) {
+    for (const auto& [pool, text] : news) scheduler.SetPoolNews(pool, text);
+    return Survey{scheduler.Runners(), scheduler.Shortages()};
+  });
+}
+
+bool Engine::RetireIfIdle(const std::string& runner) {
+  return dispatcher_->Ask([&](scheduler::Scheduler& scheduler) {
+    if (scheduler.HasJobsOn(runner)) return false;
+    dispatcher_->Handle(scheduler::RunnerDrained{runner});
+    return true;
+  });
+}
+
+void Engine::WriteOff(const std::string& runner) {
+  HandleAndWait(*dispatcher_, [&] {
+    links_->HangUp(runner);
+    return scheduler::RunnerGone{runner};
+  });
+}
+
 std::pair<model::RunId, model::JobId> Engine::ReserveIds(int64_t runs, int64_t jobs) {
   return dispatcher_->Ask([&](scheduler::Scheduler& scheduler) {
     return std::pair(dispatcher_->ReserveRunIds(runs), scheduler.ReserveJobIds(jobs));

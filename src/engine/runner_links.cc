@@ -58,6 +58,11 @@ void RunnerLinks::ExpelRevoked() {
   }
 }
 
+void RunnerLinks::HangUp(const std::string& name) {
+  if (const auto found = by_name_.find(name); found != by_name_.end())
+    Drop(LinkPtr(found->second), "its allocation has ended");
+}
+
 void RunnerLinks::Watch(const LinkPtr& link) {
   // While the daemon does not read, the silence is its own, and it has no heartbeats to echo.
   if (link->unsaved_bytes > kMostUnsavedBytes) {
@@ -119,6 +124,11 @@ std::optional<protocol::Refusal> RunnerLinks::Objection(const Link& link, const 
         fmt::format("a runner needs a name of up to {} plain characters, a slot, and at most {} labels and GPUs",
                     kLongestName, kMostLabels)};
   }
+  if (const auto allocation = engine_.store().Read().FindAllocation(link.caller->name)) {
+    const bool is_first = allocation->session.empty() || allocation->session == hello.session;
+    if (hello.name != allocation->name || hello.session.empty() || !is_first || allocation->ending)
+      return Refusal{fmt::format("this token serves one start of the runner '{}' alone", allocation->name)};
+  }
   const auto found = by_name_.find(hello.name);
   if (found != by_name_.end() && (found->second->session != hello.session || found->second->caller != link.caller)) {
     return Refusal{fmt::format("another runner named '{}' is online: give this one its own --name", hello.name), false,
@@ -151,8 +161,16 @@ void RunnerLinks::Greet(const LinkPtr& link, protocol::Hello hello) {
   by_name_[hello.name] = link;
   spdlog::info("runner '{}' joined with {}: {}", hello.name, Count(hello.slots, "slot"), fmt::join(hello.labels, ", "));
   link->channel->Send(protocol::Encode(protocol::Welcome{timeout_, engine_.keys().instance()}));
-  dispatcher_.Handle(scheduler::RunnerJoined{hello.name, hello.session, hello.labels, hello.slots, hello.holding,
-                                             link->caller->name, link->caller->repo, hello.pause, hello.hardware});
+  dispatcher_.Handle(
+      scheduler::RunnerJoined{
+          hello.name, hello.session, hello.labels, hello.slots, hello.holding, link->caller->name, link->caller->repo,
+          hello.pause, hello.hardware, hello.disposable,
+          hello.time_left ? std::optional(Now() + std::clamp<Duration>(*hello.time_left, {}, std::chrono::years(10)))
+                          : std::nullopt},
+      {[token = link->caller->name, session = hello.session](store::Writer& writer) {
+        writer.ClaimAllocation(token, session);
+        return std::nullopt;
+      }});
 }
 
 void RunnerLinks::Record(const LinkPtr& link, protocol::Report report, size_t size,

@@ -19,6 +19,7 @@ class RunnerLinks {
 
   void Accept(std::unique_ptr<net::Channel> channel, CallerPtr caller, std::string address);
   void ExpelRevoked();
+  void HangUp(const std::string& name);
 
  private:
   struct Link;

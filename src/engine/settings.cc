@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "engine/pool_settings.h"
 #include "weft/base/crypto.h"
 #include "weft/base/text.h"
 #include "weft/base/unicode.h"
@@ -62,33 +63,6 @@ std::vector<NumberSetting> NumberSettings(Settings& settings) {
           {"mirror_idle_days", kTiny, kVast, InUnits(settings.mirror_idle, 24h)},
           {"audit_days", kTiny, kVast, InUnits(settings.audit_age, 24h)},
           {"sweep_seconds", 0.1, kVast, InUnits(settings.sweep_interval, 1s)}};
-}
-
-workflow::Schema::Ptr PoolsSchema() {
-  using namespace workflow::schema;
-  return MapOf(Mapping("a pool", {{"labels", OneOrMore(Word())},
-                                  {"runners", OneOrMore(Word())},
-                                  {"fallback", Word()},
-                                  {"fallback_after_seconds", Number(0, 1e9)}}));
-}
-
-std::vector<scheduler::NamedPool> ReadPools(const workflow::Node* pools, workflow::Diagnostics& diagnostics) {
-  constexpr double kUsualFallbackSeconds = 600;
-  std::vector<scheduler::NamedPool> read;
-  for (const auto& [name, pool] : EntriesOf(pools)) {
-    const workflow::Node *fallback = pool.Find("fallback"), *after = pool.Find("fallback_after_seconds");
-    read.push_back({name.text(), TextsOf(pool.Find("labels")), TextsOf(pool.Find("runners")), TextOf(fallback),
-                    FromSeconds(after != nullptr ? after->scalar.ToNumber() : kUsualFallbackSeconds)});
-    std::vector<std::string> others;
-    for (const workflow::Entry& other : EntriesOf(pools)) others.push_back(other.key.text());
-    std::erase(others, name.text());
-    if (fallback != nullptr && std::ranges::find(others, fallback->text()) == others.end()) {
-      diagnostics.Add(fallback->Fault(
-          fmt::format("there is no other pool '{}'{}", fallback->text(), DidYouMean(fallback->text(), others))));
-    }
-    if (fallback == nullptr && after != nullptr) diagnostics.Add(after->Fault("this needs a 'fallback' to go with it"));
-  }
-  return read;
 }
 
 workflow::Schema::Ptr WebhooksSchema() {
@@ -158,7 +132,7 @@ Settings ReadSettings(const std::string& path) {
     diagnostics.Add(node->Fault(fmt::format("'{}' must be a URL that starts with https://{}", key,
                                             may_be_folder ? ", or a folder that starts with /" : "")));
   };
-  settings.pools = ReadPools(document->root.Find("pools"), diagnostics);
+  ReadPools(document->root.Find("pools"), settings, diagnostics);
   settings.public_read = TextOf(document->root.Find("public_read")) == "true";
   if (const workflow::Node* hooks = document->root.Find("webhooks")) {
     for (const workflow::Node& hook : hooks->items)

@@ -20,7 +20,7 @@ constexpr Duration kFirstRedial(50);
 constexpr Duration kSlowestRedial(1000);
 constexpr Duration kAbortPatience(3000);
 constexpr Duration kChoreInterval(500);
-constexpr std::string_view kDraining = "it is draining";
+constexpr std::string_view kSpent = "it takes just one job";
 
 Options Completed(Options options) {
   MakePrivateFolder(options.work);
@@ -78,14 +78,17 @@ struct Runner::Impl {
       channel->Start(
           {[this](const std::string& bytes) { Receive(bytes); }, [this](const std::string& why) { Redial(why); }});
       told_pause = WhyPaused();
-      channel->Send(protocol::Encode(protocol::Hello{.name = options.name,
-                                                     .session = session,
-                                                     .labels = options.labels,
-                                                     .slots = options.slots,
-                                                     .holding = {outbox.jobs().begin(), outbox.jobs().end()},
-                                                     .daemon = outbox.creditor(),
-                                                     .pause = told_pause,
-                                                     .hardware = options.machine.hardware}));
+      channel->Send(protocol::Encode(
+          protocol::Hello{.name = options.name,
+                          .session = session,
+                          .labels = options.labels,
+                          .slots = options.slots,
+                          .holding = {outbox.jobs().begin(), outbox.jobs().end()},
+                          .daemon = outbox.creditor(),
+                          .pause = told_pause,
+                          .hardware = options.machine.hardware,
+                          .disposable = options.disposable,
+                          .time_left = options.ends_at ? std::optional(*options.ends_at - Now()) : std::nullopt}));
       silent_beats = 0;
       Beat();
     });
@@ -127,6 +130,7 @@ struct Runner::Impl {
                             spdlog::info("job {} started: {}", assignment.job, assignment.key);
                             slots.Start(assignment, bytes);
                             if (aborting) Abort();
+                            if (options.ephemeral && draining.empty()) Drain(kSpent);
                           },
                           [&](const protocol::Stop& stop) { slots.Stop(stop); },
                           [&](const protocol::Acknowledge& stored) {
@@ -135,7 +139,7 @@ struct Runner::Impl {
                             StopIfDone();
                           },
                           [&](const protocol::Pause& echo) {
-                            drain_confirmed = echo.why == kDraining;
+                            drain_confirmed = !draining.empty() && echo.why == draining;
                             StopIfDone();
                           },
                           [](const auto& /*needs no answer*/) {}},
@@ -151,7 +155,7 @@ struct Runner::Impl {
     redial_pause = kFirstRedial;
     outbox.SetInstance(welcome.instance);
     outbox.Rewind();
-    if (draining) told_pause.clear();  // for the echo that follows any job that is sent again
+    if (!draining.empty()) told_pause.clear();  // for the echo that follows any job that is sent again
     TellPause();
     Beat();
     Forward();
@@ -203,15 +207,17 @@ struct Runner::Impl {
     TellPause();
   }
 
-  std::string WhyPaused() const { return std::string(draining ? kDraining : disk_full ? "its disk is full" : ""); }
+  std::string WhyPaused() const {
+    return std::string(!draining.empty() ? draining : disk_full ? "its disk is full" : "");
+  }
 
   void TellPause() {
     if (welcomed && std::exchange(told_pause, WhyPaused()) != WhyPaused())
       channel->Send(protocol::Encode(protocol::Pause{told_pause}));
   }
 
-  void Drain() {
-    draining = true;
+  void Drain(std::string_view why = model::kDraining) {
+    draining = why;
     TellPause();
     StopIfDone();
   }
@@ -226,7 +232,7 @@ struct Runner::Impl {
   }
 
   void StopIfDone() {
-    if (draining && outbox.jobs().empty() && (drain_confirmed || !welcomed)) Halt(std::nullopt);
+    if (!draining.empty() && outbox.jobs().empty() && (drain_confirmed || !welcomed)) Halt(std::nullopt);
   }
 
   void Halt(const std::optional<Error>& error) {
@@ -254,10 +260,10 @@ struct Runner::Impl {
   int silent_beats = 0;
   int64_t acknowledged_before = 0;  // at the last chores
   std::string told_pause;
+  std::string_view draining;  // why; empty if it is not
   bool welcomed = false;
   bool ever_welcomed = false;
   bool disk_full = false;
-  bool draining = false;
   bool drain_confirmed = false;
   bool aborting = false;
 };

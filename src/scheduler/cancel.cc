@@ -66,7 +66,9 @@ void Machine::CancelIfUnserved(Leg& leg) {
       for (Leg* inner : node->legs) CancelIfUnserved(*inner);
     }
   }
-  if (leg.stage != Stage::kReady || !leg.node->scope->run->root->cancelled || Fleet::Serves(leg)) return;
+  if (leg.stage != Stage::kReady || !leg.node->scope->run->root->cancelled || Fleet::Serves(leg) ||
+      fleet_.MayRecruitFor(leg))
+    return;
   Finish(leg, Conclusion::kCancelled, "The run was cancelled. " + fleet_.WhatItLacks(leg));
 }
 

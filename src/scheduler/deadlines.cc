@@ -44,6 +44,7 @@ void Machine::On(Tick& /*event*/) {
     ExpectBack(runner, std::nullopt);
     LoseAll(runner, fmt::format("The runner '{}' was lost: nothing was heard from it for {}.", runner.name,
                                 FormatDuration(options_.runner_timeout)));
+    ForgetIfGone(runner);
   }
   while (!job_deadlines_.empty() && job_deadlines_.begin()->first <= now_) {
     Leg& leg = *legs_.at(job_deadlines_.begin()->second);

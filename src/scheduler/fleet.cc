@@ -5,6 +5,12 @@
 
 namespace weft::scheduler {
 
+Fleet::Fleet(const Options& options) : options_(options) {
+  for (const NamedPool& pool : options.pools) {
+    if (pool.recruit) recruits_.push_back({&pool, OfferOf(*pool.recruit, options.pools)});
+  }
+}
+
 Runner& Fleet::Named(const std::string& name) {
   const auto [entry, added] = runners_.try_emplace(name);
   if (added) static_cast<RunnerJoined&>(entry->second) = {.name = name, .slots = 0};
@@ -14,6 +20,11 @@ Runner& Fleet::Named(const std::string& name) {
 Runner* Fleet::Find(const std::string& name) {
   const auto found = runners_.find(name);
   return found != runners_.end() ? &found->second : nullptr;
+}
+
+void Fleet::Forget(Runner& runner) {
+  for (auto& [repo, account] : accounts_) std::erase(account.warm, &runner);
+  runners_.erase(runners_.find(runner.name));
 }
 
 void Fleet::Detach(Runner& runner) {

@@ -29,6 +29,16 @@ struct Runner : RunnerJoined {
   std::string WhyPaused() const { return drained ? "an admin has drained it" : pause; }
 };
 
+// Whether the leg is expected to end, with a tenth to spare, within that time. Nothing is known without a history.
+inline bool EndsWithin(const Leg& leg, Duration time) {
+  return time > Duration(0) &&
+         (leg.node->scope->run->spec.history->empty() || leg.estimate + leg.estimate / 10 <= time);
+}
+
+inline bool Outlasts(const Runner& runner, const Leg& leg, Time now) {
+  return !runner.ends_at || EndsWithin(leg, *runner.ends_at - now);
+}
+
 // One repository's standing.
 struct Account {
   Shares shares;
@@ -54,6 +64,8 @@ struct Queue {
   int priority = 0;
   const RunState* run = nullptr;
   Turn turn;
+
+  Leg& first() const { return *lanes.begin()->legs.begin()->second; }  // REQUIRES: it has legs
 
   // A runner that fails everything is always the free one, and would use up every retry.
   bool Shuns(const Runner& runner) const;
@@ -86,12 +98,14 @@ class Fleet {
     Hold hold;
   };
 
-  explicit Fleet(const Options& options) : options_(options) {}
+  explicit Fleet(const Options& options);
 
   // fleet.cc
   Runner& Named(const std::string& name);
   Runner* Find(const std::string& name);
   const std::map<std::string, Runner>& runners() const { return runners_; }
+
+  void Forget(Runner& runner);  // REQUIRES: it is detached, and has no jobs
 
   // Change anything of a runner but its jobs between these two.
   void Detach(Runner& runner);
@@ -117,7 +131,22 @@ class Fleet {
   static bool Serves(const Leg& leg) { return !leg.lane->queue->kinds.empty(); }
   std::string WhatItLacks(const Leg& leg) const;
 
+  // recruits.cc: the runners that elastic pools could start.
+  std::vector<Shortage> Shortages() const;
+  bool MayRecruitFor(const Leg& leg) const { return !RecruitsFor(leg).empty(); }
+  void SetNews(const std::string& pool, std::string news);
+
  private:
+  struct Recruit {
+    const NamedPool* pool = nullptr;
+    Offer offer;
+    std::string news;
+  };
+
+  std::vector<const Recruit*> RecruitsFor(const Leg& leg) const;
+  std::string NewsFor(const Leg& leg) const;  // empty if no such pool has its labels
+  std::string WhatRunnersLack(const Leg& leg) const;
+
   void Recount(Runner& runner);
   void MarkPromising(Kind& kind);
   Lane& LaneOf(Leg& leg);
@@ -130,6 +159,7 @@ class Fleet {
   std::optional<Match> Place(Queue& queue, const std::vector<const Runner*>& reserved) const;
 
   const Options& options_;
+  std::vector<Recruit> recruits_;
   std::map<std::string, Runner> runners_;
   std::map<Offer, Kind> kinds_;
   std::map<Offer, size_t> kind_numbers_;
@@ -138,6 +168,7 @@ class Fleet {
   std::vector<Kind*> promising_;  // something has changed for these since they last had no match
   List<Lane, &Lane::starving> starving_;
   std::vector<std::pair<Queue*, size_t>> candidates_;  // each with a kind's number; kept to save allocations
+  Time now_;                                           // at the last match
   uint64_t last_number_ = 0;                           // for queues, tickets and servings
 };
 

@@ -3,8 +3,16 @@
 namespace weft::scheduler {
 namespace {
 
+// Not for ever, since the job may be what brings its machines down.
+bool IsForgiven(const Leg& leg) {
+  constexpr int kMostPreemptions = 5;
+  return leg.preempted && leg.preemptions < kMostPreemptions;
+}
+
 bool HasRetryLeft(const Leg& leg) {
-  if (leg.retries_used >= leg.node->policy.retries.value_or(0) || !leg.job.started_at || !leg.latest) return false;
+  if ((!IsForgiven(leg) && leg.retries_used >= leg.node->policy.retries.value_or(0)) || !leg.job.started_at ||
+      !leg.latest)
+    return false;
   for (const Leg* level = &leg; level != nullptr; level = level->node->scope->caller) {
     if (level->node->scope->cancelled) return false;
   }
@@ -95,7 +103,9 @@ void Machine::Finish(Leg& leg, Conclusion conclusion, std::string reason, std::o
   leg.job.completed_at = at.value_or(now_);
   Touch(leg);
   if (tries_again) {
-    Retry(leg).retries_used = leg.retries_used + 1;
+    Leg& attempt = Retry(leg);
+    attempt.retries_used = leg.retries_used + (IsForgiven(leg) ? 0 : 1);
+    attempt.preemptions = leg.preemptions + (IsForgiven(leg) ? 1 : 0);
     return;
   }
   Node& node = *leg.node;

@@ -27,6 +27,7 @@ class Machine {
   std::optional<Time> NextDeadline() const;
   bool HasRun(model::RunId run) const { return runs_.contains(run); }
   const Fleet& fleet() const { return fleet_; }
+  void SetPoolNews(const std::string& pool, std::string news) { fleet_.SetNews(pool, std::move(news)); }
 
   // waits.cc
   std::string WhyWaiting(JobId job) const;
@@ -92,10 +93,12 @@ class Machine {
   void On(RunnerPaused& event);
   void On(RunnerDrained& event);
   void On(RunnerLeft& event);
+  void On(RunnerGone& event);
   void On(JobFinished& event);
   void Dispatch();
   void Lose(Runner& runner, const std::vector<JobId>& jobs, const std::string& reason);
   void LoseAll(Runner& runner, const std::string& reason);
+  void ForgetIfGone(Runner& runner);
   Leg* RunningOn(const Runner& runner, JobId job);
 
   // deadlines.cc

@@ -40,12 +40,12 @@ bool Queue::Shuns(const Runner& runner) const {
 // The best runner is not the one that the leg last failed on; then is in its own pool, and the preferred there; then
 // has a warm work tree; and then has most free slots.
 std::optional<Fleet::Match> Fleet::Place(Queue& queue, const std::vector<const Runner*>& reserved) const {
-  Leg& leg = *queue.lanes.begin()->legs.begin()->second;
+  Leg& leg = queue.first();
   const Demand& demand = *queue.demand;
   std::optional<Match> best;
   std::tuple<bool, bool, size_t, bool, int, std::string_view> best_flaws;
   const auto consider = [&](Runner& runner, bool warm) {
-    if (queue.Shuns(runner)) return false;
+    if (queue.Shuns(runner) || !Outlasts(runner, leg, now_)) return false;
     std::optional<Hold> hold = TryHold(runner, runner.jobs, demand);
     if (!hold || (std::ranges::find(reserved, &runner) != reserved.end() && !MaySlipIn(runner, *hold))) return false;
     const bool is_fallback = demand.fallen_back && !HasLabels(runner.offer, DemandOf(*leg.node, leg.job.labels));
@@ -70,7 +70,7 @@ std::optional<Fleet::Match> Fleet::Place(Queue& queue, const std::vector<const R
 }
 
 std::optional<Fleet::Match> Fleet::NextMatch(Time now) {
-  Age(now);
+  Age(now_ = now);
   candidates_.clear();
   for (const Kind* kind : promising_) {
     if (kind->free.empty()) continue;
@@ -88,7 +88,8 @@ std::optional<Fleet::Match> Fleet::NextMatch(Time now) {
     }
     // It needs more than is free. The emptiest runners are kept for it, or small jobs would take each piece in turn.
     for (const Kind* kind : queue->kinds) {
-      const auto emptiest = std::ranges::find_if(kind->free, [&](const Runner& one) { return !queue->Shuns(one); });
+      const auto emptiest = std::ranges::find_if(
+          kind->free, [&](const Runner& one) { return !queue->Shuns(one) && Outlasts(one, queue->first(), now); });
       if (emptiest != kind->free.end()) reserved.push_back(&*emptiest);
     }
     std::erase_if(candidates_, [&](const auto& candidate) { return candidate.first == queue; });

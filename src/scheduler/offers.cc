@@ -97,6 +97,7 @@ Offer OfferOf(const RunnerJoined& runner, const std::vector<NamedPool>& pools) {
     const std::optional<size_t> place = PlaceInPool(runner, pool);
     if (!place) continue;
     preference = std::min(preference.value_or(*place), *place);
+    offer.preemptible = offer.preemptible || pool.preemptible;
     std::ranges::move(LabelsOf(pool), std::back_inserter(offer.labels));
     for (const NamedPool& other : pools) {
       if (EqualsIgnoreCase(other.fallback, pool.name))

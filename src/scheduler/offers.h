@@ -33,7 +33,8 @@ struct Offer {
   double cpus = 0;
   int64_t memory_bytes = 0;
   std::vector<std::string> fallback_labels;  // those of the pools that fall back on its own
-  size_t preference = 0;                     // the lower the better
+  bool preemptible = false;
+  size_t preference = 0;  // the lower the better
 
   bool operator<(const Offer& other) const;
 };

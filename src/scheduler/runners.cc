@@ -19,6 +19,7 @@ void Machine::Dispatch() {
     leg.stage = Stage::kRunning;
     leg.session = runner.session;
     leg.token = runner.token;
+    leg.preemptible = runner.offer.preemptible;
     leg.job.status = leg.node->scope->run->record.status = model::Status::kInProgress;
     leg.job.runner_name = runner.name;
     leg.job.gpus = match->hold.gpus;
@@ -35,7 +36,9 @@ void Machine::Lose(Runner& runner, const std::vector<JobId>& jobs, const std::st
   // Marked first: otherwise one would cancel the rest by 'fail-fast', and hide what became of them.
   for (const JobId job : jobs) {
     Leg* leg = RunningOn(runner, job);
-    if (leg != nullptr && !leg->stopping) leg->stopping = Stopping{Conclusion::kFailure, reason, now_};
+    if (leg == nullptr || leg->stopping) continue;
+    leg->stopping = Stopping{Conclusion::kFailure, reason, now_};
+    leg->preempted = leg->preemptible;
   }
   for (const JobId job : jobs) {
     JobFinished lost{.runner = runner.name, .job = job, .conclusion = Conclusion::kCancelled, .at = now_};
@@ -101,6 +104,20 @@ void Machine::On(RunnerLeft& event) {
   runner.online = false;
   if (event.expelled) LoseAll(runner, fmt::format("The token of the runner '{}' was revoked.", runner.name));
   if (!runner.jobs.empty()) ExpectBack(runner, event.last_heard);
+  ForgetIfGone(runner);
+}
+
+void Machine::On(RunnerGone& event) {
+  Runner* runner = fleet_.Find(event.name);
+  if (runner == nullptr) return;
+  fleet_.Detach(*runner);
+  ExpectBack(*runner, std::nullopt);
+  LoseAll(*runner, fmt::format("The runner '{}' was lost: its allocation has ended.", runner->name));
+  fleet_.Forget(*runner);
+}
+
+void Machine::ForgetIfGone(Runner& runner) {
+  if (runner.disposable && !runner.online && !runner.drained && runner.jobs.empty()) fleet_.Forget(runner);
 }
 
 void Machine::On(JobFinished& event) {
@@ -115,6 +132,12 @@ void Machine::On(JobFinished& event) {
     runner->failures_in_a_row = event.conclusion == Conclusion::kSuccess ? 0 : runner->failures_in_a_row + 1;
   leg->outputs = std::move(event.outputs);
   const Time at = std::clamp(event.at, *leg->job.started_at, now_);
+  // A machine that is being taken away signals the runner and its jobs alike, and they fail of that.
+  if (event.conclusion == Conclusion::kFailure && leg->preemptible && runner->pause == model::kDraining &&
+      !leg->stopping) {
+    leg->preempted = true;
+    event.reason = fmt::format("The runner '{}' was preempted while it ran this job.", runner->name);
+  }
   // A job that ended by itself before the stop reached it keeps its own result.
   if (leg->stopping && event.conclusion == Conclusion::kCancelled) {
     return Finish(*leg, leg->stopping->conclusion, leg->stopping->reason, at);

@@ -12,9 +12,13 @@ Effects Scheduler::Handle(Event event, Time now) { return machine_->Handle(std::
 std::optional<Time> Scheduler::NextDeadline() const { return machine_->NextDeadline(); }
 bool Scheduler::HasRun(model::RunId run) const { return machine_->HasRun(run); }
 
-bool Scheduler::MayJoin(const std::string& runner, const std::string& token) const {
+bool Scheduler::HasJobsOn(const std::string& runner) const {
   const auto known = machine_->fleet().runners().find(runner);
-  return known == machine_->fleet().runners().end() || known->second.jobs.empty() || known->second.token == token;
+  return known != machine_->fleet().runners().end() && !known->second.jobs.empty();
+}
+
+bool Scheduler::MayJoin(const std::string& runner, const std::string& token) const {
+  return !HasJobsOn(runner) || machine_->fleet().runners().at(runner).token == token;
 }
 
 std::string Scheduler::WhyWaiting(model::JobId job) const { return machine_->WhyWaiting(job); }
@@ -40,6 +44,9 @@ std::vector<model::Runner> Scheduler::Runners() const {
   }
   return runners;
 }
+
+std::vector<Shortage> Scheduler::Shortages() const { return machine_->fleet().Shortages(); }
+void Scheduler::SetPoolNews(const std::string& pool, std::string news) { machine_->SetPoolNews(pool, std::move(news)); }
 
 model::JobId Scheduler::ReserveJobIds(int64_t count) { return machine_->ReserveJobIds(count); }
 

@@ -92,8 +92,11 @@ struct LegState {
   std::string token;
   std::optional<Stopping> stopping;
   std::optional<ScopeState> callee_state;
+  bool preemptible = false;  // its runner is
+  int preemptions = 0;       // of its earlier attempts
 };
-BOOST_DESCRIBE_STRUCT(LegState, (), (stage, retries_used, outputs, session, token, stopping, callee_state))
+BOOST_DESCRIBE_STRUCT(LegState, (),
+                      (stage, retries_used, outputs, session, token, stopping, callee_state, preemptible, preemptions))
 
 // A ready leg's place among those of its run.
 struct Turn {
@@ -151,6 +154,7 @@ struct Leg : LegState, LegPlan {
   ListHook queued;
   Time queued_at;
   bool fallen_back = false;
+  bool preempted = false;
   bool opens = false;  // it is among the first to go, so that a busier pool after it gets work soon
   size_t ahead = 0;
   size_t kind = 0;  // the number of its runner's; 0 after a restart

@@ -34,7 +34,7 @@ size_t PlaceInLine(const Leg& leg) {
   return place;
 }
 
-std::string WhatIsTaken(const Leg& leg) {
+std::string WhatIsTaken(const Leg& leg, Time now) {
   const Queue& queue = *leg.lane->queue;
   int slots = 0;
   bool any_free = false;
@@ -45,6 +45,9 @@ std::string WhatIsTaken(const Leg& leg) {
       if (queue.Shuns(runner))
         return fmt::format("Waiting for another runner than '{}', where its last attempt and the last {} jobs failed.",
                            runner.name, runner.failures_in_a_row);
+      if (!Outlasts(runner, queue.first(), now))
+        return fmt::format("Waiting for another runner than '{}', whose time is up too soon for the next job.",
+                           runner.name);
       if (TryHold(runner, runner.jobs, *queue.demand))
         return fmt::format("Waiting behind a larger job, for which '{}' is being kept free.", runner.name);
     }
@@ -78,7 +81,12 @@ std::vector<std::string> UnmetNeeds(Leg& leg) {
 }  // namespace
 
 std::string Fleet::WhatItLacks(const Leg& leg) const {
-  if (Serves(leg)) return WhatIsTaken(leg);
+  const std::string news = NewsFor(leg);
+  if (Serves(leg)) return WhatIsTaken(leg, now_) + (news.empty() ? "" : " " + news);
+  return news.empty() ? WhatRunnersLack(leg) : news;
+}
+
+std::string Fleet::WhatRunnersLack(const Leg& leg) const {
   const Demand& demand = *leg.lane->queue->demand;
   const std::vector<std::string>& labels = leg.job.labels;
   std::vector<std::string> missing = labels;

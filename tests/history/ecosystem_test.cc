@@ -82,7 +82,7 @@ TEST_F(Ecosystem, MetricsPassPromtoolAndCountEachAttemptOnce) {
         "weft_runs_completed_total{conclusion=\"failure\"} 2\n", "weft_job_duration_seconds_count 2\n",
         R"(weft_jobs_queued{pool="a\"b\\c,gpu"} 2)", "weft_runs_unfinished 1\n"})
     EXPECT_THAT(text, HasSubstr(line));
-  const Path fetched = Path(WEFT_SOURCE_DIR) / "build/tools/promtool";
+  const Path fetched = Path(WEFT_SOURCE_DIR) / "build/tools/services/usr/bin/promtool";
   const Finished checked =
       Execute({.words = {std::filesystem::exists(fetched) ? fetched : "promtool", "check", "metrics"}, .input = text});
   EXPECT_EQ(checked.status, 0) << checked.out << checked.err;

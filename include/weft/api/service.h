@@ -22,7 +22,8 @@ class Service {
   ~Service();
 
   std::string url() const;
-  std::string local_url() const;  ///< One that this machine can dial, even if `url` has a wildcard host.
+  std::string public_url() const;  ///< The one to hand out.
+  std::string local_url() const;   ///< One that this machine can dial, even if `url` has a wildcard host.
 
   /// A plain one for a runner in this process, whose jobs then need no certificate that names loopback.
   std::string OpenInnerUrl();

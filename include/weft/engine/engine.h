@@ -97,6 +97,15 @@ class Engine {
   Tallies Tallied();
   void Drain(const std::string& runner, bool drained);
 
+  /// For elastic pools. A survey first gives the scheduler each pool's news.
+  struct Survey {
+    std::vector<model::Runner> runners;
+    std::vector<scheduler::Shortage> shortages;
+  };
+  Survey SurveyFleet(const std::map<std::string, std::string>& news);
+  bool RetireIfIdle(const std::string& runner);  ///< If so, it gets no more jobs.
+  void WriteOff(const std::string& runner);      ///< Its jobs are lost, and it is forgotten.
+
   /// For runs and jobs that ran elsewhere. Returns the first id of each.
   std::pair<model::RunId, model::JobId> ReserveIds(int64_t runs, int64_t jobs);
 

@@ -6,6 +6,7 @@
 #include "weft/base/limits.h"
 #include "weft/base/time.h"
 #include "weft/scheduler/scheduler.h"
+#include "weft/store/records.h"
 
 namespace weft::engine {
 
@@ -13,6 +14,19 @@ namespace weft::engine {
 struct Retention {
   Duration age;
   int64_t bytes = 0;
+};
+
+/// A pool whose runners the daemon starts and stops.
+struct ElasticPool {
+  std::string name;
+  int min = 0;
+  int max = 1;
+  bool ephemeral = false;
+  Duration idle = std::chrono::minutes(2);
+  Duration start_timeout{};  ///< From asking for a machine until its runner has to have joined.
+  std::string program;       ///< Weft's, on those machines. Empty: where it is here.
+  std::vector<std::string> runner_flags;
+  store::Launcher launcher;
 };
 
 /// An address that hears of finished runs.
@@ -36,6 +50,7 @@ struct Settings {
   Duration ageing = std::chrono::minutes(10);
   Duration merge_timeout = std::chrono::hours(24);
   std::vector<scheduler::NamedPool> pools;
+  std::vector<ElasticPool> elastic_pools;  ///< Each is among `pools` too.
   std::vector<Webhook> webhooks;
   bool public_read = false;
   std::string public_url;

@@ -89,6 +89,9 @@ struct Runner {
 };
 BOOST_DESCRIBE_STRUCT(Runner, (), (name, labels, slots, busy, status, paused, gpus, cpus, memory_bytes, flag))
 
+/// Why a runner that has had a signal takes no jobs.
+constexpr std::string_view kDraining = "it is draining";
+
 /// What a machine has to share among its jobs.
 struct Hardware {
   std::vector<std::string> gpus;

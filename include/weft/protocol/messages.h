@@ -32,8 +32,11 @@ struct Hello {
   std::string daemon;  ///< The `instance` that gave it those jobs and whatever else it has to report.
   std::string pause;   ///< As in Pause.
   model::Hardware hardware;
+  bool disposable = false;            ///< Once it has left, nothing need be known of it.
+  std::optional<Duration> time_left;  ///< Until its machine is taken from it.
 };
-BOOST_DESCRIBE_STRUCT(Hello, (), (version, name, session, labels, slots, holding, daemon, pause, hardware))
+BOOST_DESCRIBE_STRUCT(Hello, (),
+                      (version, name, session, labels, slots, holding, daemon, pause, hardware, disposable, time_left))
 
 /// The daemon's answer. From now on each side drops the connection after `timeout` of silence.
 struct Welcome {

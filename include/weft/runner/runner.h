@@ -34,6 +34,10 @@ struct Options {
   /// Files and folders that jobs must not read.
   std::vector<Path> hidden;
 
+  bool ephemeral = false;       ///< It drains once it has been given a job. REQUIRES: one slot.
+  bool disposable = false;      ///< It will not be back under this name.
+  std::optional<Time> ends_at;  ///< It gets no job that is expected to last beyond this.
+
   std::function<void()> on_joined;
 
   /// It has stopped for good: because it was asked to, or with the error that trying again cannot cure.

@@ -83,6 +83,8 @@ struct RunnerJoined {
   std::string repo;                   ///< If set, it takes this repository's jobs only.
   std::string pause;                  ///< As in RunnerPaused.
   model::Hardware hardware;
+  bool disposable = false;      ///< It is forgotten once it has left and has no jobs.
+  std::optional<Time> ends_at;  ///< It takes no job that is expected to last beyond this.
 };
 
 /// It takes no more jobs for now, and finishes those it has.
@@ -102,6 +104,11 @@ struct RunnerLeft {
   std::string name;
   Time last_heard;
   bool expelled = false;  ///< Its token was revoked, so it will not be back.
+};
+
+/// Its machine is no more. Its jobs are lost at once, and it is forgotten.
+struct RunnerGone {
+  std::string name;
 };
 
 struct JobFinished {
@@ -144,6 +151,6 @@ struct ClockLeapt {
 };
 
 using Event = std::variant<Submitted, Restored, Fetched, RunnerJoined, RunnerPaused, RunnerDrained, RunnerLeft,
-                           JobFinished, CancelRun, CancelJob, Rerun, Tick, ClockLeapt>;
+                           RunnerGone, JobFinished, CancelRun, CancelJob, Rerun, Tick, ClockLeapt>;
 
 }  // namespace weft::scheduler

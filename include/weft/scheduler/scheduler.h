@@ -17,6 +17,19 @@ struct NamedPool {
   std::vector<std::string> runners;  ///< Globs of their names, the preferred first. Empty: those that have the labels.
   std::string fallback;              ///< A pool whose runners may take a job that has waited for this one...
   Duration fallback_after{};         ///< ...for so long.
+  bool preemptible = false;          ///< A job that loses its runner here runs again.
+
+  /// If runners can be started for it: what they will offer, and for how long.
+  std::optional<RunnerJoined> recruit;
+  std::optional<Duration> recruit_lasts;
+};
+
+/// Ready jobs that are alike, and that a new runner could take.
+struct Shortage {
+  size_t jobs = 0;
+
+  /// The pools that fit them, the best first, each with how many of them one runner takes at once.
+  std::vector<std::pair<std::string, int>> pools;
 };
 
 struct Options {
@@ -54,6 +67,7 @@ class Scheduler {
   std::optional<Time> NextDeadline() const;
 
   bool HasRun(model::RunId run) const;
+  bool HasJobsOn(const std::string& runner) const;
 
   /// Leaves that many ids to jobs that ran elsewhere, and returns the first.
   model::JobId ReserveJobIds(int64_t count);
@@ -70,6 +84,11 @@ class Scheduler {
   std::optional<Time> ExpectedEndOfRun(model::RunId run, Time now);
 
   std::vector<model::Runner> Runners() const;
+
+  std::vector<Shortage> Shortages() const;
+
+  /// A sentence on how the pool's runners are coming along, for the jobs that wait for them.
+  void SetPoolNews(const std::string& pool, std::string news);
 
  private:
   std::unique_ptr<Machine> machine_;

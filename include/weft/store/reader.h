@@ -164,6 +164,9 @@ class Reader {
   std::vector<Cache> CachesIdleSince(Time time) const;
   std::vector<std::string> CacheSpaces() const;
 
+  std::vector<Allocation> Allocations() const;  ///< Oldest first.
+  std::optional<Allocation> FindAllocation(const std::string& name) const;
+
   std::vector<StoredToken> Tokens() const;
   Page<model::AuditEntry> Audit(const std::string& token,
                                 Window window) const;  ///< Newest first; empty for all tokens.

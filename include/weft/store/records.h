@@ -83,6 +83,28 @@ struct RunnerRecord {
 };
 BOOST_DESCRIBE_STRUCT(RunnerRecord, (), (name, passed_elsewhere, jobs))
 
+/// How an elastic pool gets its machines: by Slurm, or else by two shell commands.
+struct Launcher {
+  bool slurm = false;
+  std::vector<std::string> prefix;  ///< Before each of Slurm's commands.
+  std::vector<std::string> sbatch_flags;
+  std::string start;
+  std::string stop;
+};
+BOOST_DESCRIBE_STRUCT(Launcher, (), (slurm, prefix, sbatch_flags, start, stop))
+
+/// A machine that has been asked for, and not yet given back. It is stored before it is asked for.
+struct Allocation {
+  std::string name;  ///< Of its runner, and of that one's token.
+  std::string pool;
+  Launcher launcher;  ///< As it was then, so that it can be stopped whatever the settings say now.
+  Time created_at;
+  std::string handle;  ///< The last line that the start printed.
+  bool ending = false;
+  std::string session;  ///< Of the one process that its token serves; empty until that has joined.
+};
+BOOST_DESCRIBE_STRUCT(Allocation, (), (name, pool, launcher, created_at, handle, ending, session))
+
 struct StoredToken {
   model::Token token;
   std::string hash;

@@ -94,6 +94,11 @@ class Writer : public Reader {
   void SettleReport(const DueReport& report, std::optional<Urgency> left);
   void PutStatus(const std::string& repo, const std::string& sha, const CommitStatus& status);
 
+  /// Leaves the session of one that is stored already as it is.
+  void PutAllocation(const Allocation& allocation);
+  void ClaimAllocation(const std::string& name, const std::string& session);
+  void RemoveAllocation(const std::string& name);
+
   void PutToken(const StoredToken& stored);
   void RemoveToken(const std::string& name);
   void PutAuditEntry(const model::AuditEntry& entry);

@@ -1,0 +1,32 @@
+# What `cmake --install` and the Debian package hold.
+include(GNUInstallDirs)
+set(share ${CMAKE_INSTALL_DATADIR})
+
+install(TARGETS weft)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs configs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES packaging/weft.bash DESTINATION ${share}/bash-completion/completions RENAME weft)
+install(FILES packaging/weft.fish DESTINATION ${share}/fish/vendor_completions.d)
+install(FILES packaging/weft.sysusers DESTINATION lib/sysusers.d RENAME weft.conf)
+install(CODE "set(source [[${PROJECT_SOURCE_DIR}]])\nset(made [[${PROJECT_BINARY_DIR}/install]])")
+install(SCRIPT cmake/install_by_prefix.cmake)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET weft POST_BUILD COMMAND weft __manual | gzip -9n > weft.1.gz BYPRODUCTS weft.1.gz)
+  install(FILES ${PROJECT_BINARY_DIR}/weft.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "Weft's maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "CI orchestrator for large build matrices")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Weft runs GitHub Actions workflows on your own x86, ARM and GPU machines,
+and shows why a job waits, where the time went and whose a failure is.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, tzdata, systemd | systemd-standalone-sysusers | systemd-sysusers")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap, git, nodejs")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "git-lfs, podman, slurm-client")
+file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA packaging/debian/*)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)

@@ -1,0 +1,28 @@
+# Runs during an install, when the prefix is known at last: the files whose place or content depends on it.
+set(prefix ${CMAKE_INSTALL_PREFIX})
+set(settings_folder ${prefix}/etc/weft)
+set(units ${prefix}/lib/systemd/system)
+set(zsh ${prefix}/share/zsh/site-functions)
+if(prefix STREQUAL "/usr")
+  set(settings_folder /etc/weft)
+  set(units /lib/systemd/system)
+  set(zsh /usr/share/zsh/vendor-completions)
+endif()
+
+foreach(unit weft.service weft-runner.service)
+  configure_file(${source}/packaging/${unit}.in ${made}/${unit} @ONLY NO_SOURCE_PERMISSIONS)
+  file(INSTALL ${made}/${unit} DESTINATION ${units})
+endforeach()
+file(INSTALL ${source}/packaging/weft.zsh DESTINATION ${zsh} RENAME _weft)
+
+# An administrator's own settings stay.
+foreach(file configs/settings.yml configs/runner.yml packaging/daemon.env packaging/runner.env)
+  cmake_path(GET file FILENAME name)
+  set(mode OWNER_READ OWNER_WRITE)
+  if(name MATCHES "yml$")
+    list(APPEND mode GROUP_READ WORLD_READ)
+  endif()
+  if(NOT EXISTS $ENV{DESTDIR}${settings_folder}/${name})
+    file(INSTALL ${source}/${file} DESTINATION ${settings_folder} FILE_PERMISSIONS ${mode})
+  endif()
+endforeach()
