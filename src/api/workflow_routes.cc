@@ -97,8 +97,7 @@ WorkflowFiles::WorkflowFiles(const Call& call, std::string repo, const std::stri
     if (!afresh && ref.empty()) revision_.sha = git::Graph(*mirror_).TipOf(mirror_->DefaultBranch());
     if (revision_.sha.empty()) revision_ = mirror_->Resolve(ref);
   }
-  names_ = git::Graph(*mirror_).NamesIn(revision_.sha, ".github/workflows");
-  std::erase_if(names_, [](const std::string& name) { return !name.ends_with(".yml") && !name.ends_with(".yaml"); });
+  names_ = git::Graph(*mirror_).WorkflowNames(revision_.sha);
 }
 
 std::string WorkflowFiles::TextOfFile(const std::string& name) const {

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -26,9 +27,17 @@ constexpr const char* kAboutSandbox = "Show each job only the system's folders, 
   std::_Exit(error ? kNotDone : kFine);
 }
 
-// Unlike a pipe, which has been read and is gone.
-bool CanBeHidden(const Path& path) {
-  return std::filesystem::is_directory(path) || std::filesystem::is_regular_file(path);
+// Not a pipe, which has been read and is gone; nor what this user cannot reach anyway.
+std::vector<Path> ThoseToHide(const std::vector<Path>& paths) {
+  std::vector<Path> hidden;
+  for (const Path& path : paths) {
+    std::error_code unreachable;
+    const bool is_folder = std::filesystem::is_directory(path, unreachable);
+    if ((is_folder || std::filesystem::is_regular_file(path, unreachable)) &&
+        access(path.c_str(), is_folder ? X_OK : R_OK) == 0)
+      hidden.push_back(std::filesystem::absolute(path));
+  }
+  return hidden;
 }
 
 struct ServeFlags {
@@ -71,17 +80,15 @@ int Serve(const ServeFlags& flags) {
   api::Service service(loop, engine, listening);
   const std::string pin = listening.certificate.empty() ? "" : net::Fingerprint(listening.certificate);
   PublishAddress(data, service.local_url(), pin);
-  const pools::Keeper keeper(engine, {service.public_url(), flags.listen.certificate.empty() ? pin : ""}, flags.config);
+  std::vector<Path> secrets = {data, flags.listen.key, flags.config};
+  std::ranges::transform(engine.settings().webhooks, std::back_inserter(secrets), &engine::Webhook::secret_file);
+  secrets = ThoseToHide(secrets);
   bool announced = false;
   const auto announce = [&] {
     if (!std::exchange(announced, true)) Out().Write(fmt::format("listening on {}\n", service.url()));
   };
   if (flags.slots > 0) {
-    std::vector<Path> secrets = {data, flags.listen.key, flags.config};
-    std::ranges::transform(engine.settings().webhooks, std::back_inserter(secrets), &engine::Webhook::secret_file);
-    for (const Path& path : secrets) {
-      if (!flags.trust_jobs && CanBeHidden(path)) built_in.hidden.push_back(path);
-    }
+    if (!flags.trust_jobs) built_in.hidden = secrets;
     built_in.on_joined = announce;
     built_in.machine = runner::DetectMachine(flags.gpus);
     std::ranges::move(built_in.machine.Labels(), std::back_inserter(built_in.labels));
@@ -93,6 +100,7 @@ int Serve(const ServeFlags& flags) {
                engine.store().folder().string());
   if (!pin.empty() && flags.listen.certificate.empty())
     spdlog::info("its certificate is self-signed, so other machines need WEFT_PIN={}", pin);
+  const pools::Keeper keeper(engine, {service.public_url(), flags.listen.certificate.empty() ? pin : ""}, secrets);
   loop.Run();
   return kFine;
 }
@@ -115,9 +123,7 @@ int Work(const RunnerFlags& flags) {
   options.daemon = FindDaemon("runner.token", flags.token_file.empty() ? "" : ReadToken(flags.token_file));
   std::vector<Path> secrets = {DaemonFolder(), flags.token_file};
   secrets.insert(secrets.end(), flags.hide.begin(), flags.hide.end());
-  for (const Path& path : secrets) {
-    if (!flags.trust_jobs && CanBeHidden(path)) options.hidden.push_back(path);
-  }
+  if (!flags.trust_jobs) options.hidden = ThoseToHide(secrets);
   options.work = flags.work.empty() ? CacheHome() / "runners" / net::EncodeComponent(options.name) : Path(flags.work);
   options.disposable = options.disposable || options.ephemeral;
   std::optional<ScratchPath> own_folder;

@@ -1,7 +1,5 @@
 #include "engine/janitor.h"
 
-#include <condition_variable>
-
 #include <spdlog/spdlog.h>
 
 #include "engine/kept_file.h"
@@ -19,34 +17,27 @@ constexpr int64_t kLogBytesInCommit = 16 << 20;
 Janitor::Janitor(Engine& engine) : engine_(engine) {
   for (const auto& entry : std::filesystem::directory_iterator(engine.store().PathOf("")))
     files_at_start_.insert(entry.path().filename());
-  thread_ = std::jthread([this](const std::stop_token& stop) { Work(stop); });
+  // A daemon that has just started has its runners to see to.
+  chore_.Start([this, started = false](const std::stop_token& stop) mutable {
+    const Duration interval = engine_.settings().sweep_interval;
+    if (!std::exchange(started, true)) return Chore::For(std::min<Duration>(std::chrono::seconds(1), interval));
+    Work(stop);
+    return Chore::For(interval);
+  });
 }
 
-void Janitor::Work(const std::stop_token& stop) {
-  const Settings& settings = engine_.settings();
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any never;
-  const auto rest = [&](Duration time) {
-    return !never.wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
-  };
-  // A daemon that has just started has its runners to see to.
-  for (Duration pause = std::min<Duration>(std::chrono::seconds(1), settings.sweep_interval); rest(pause);
-       pause = settings.sweep_interval) {
-    try {
-      SweepArtifacts(stop);
-      engine_.caches().Sweep();
-      engine_.sources().Sweep();
-      SweepStrayFiles();
-      SweepLogs(stop);
-      engine_.store().Commit([&](store::Writer& writer) {
-        writer.RemoveAuditBefore(Now() - settings.audit_age);
-        writer.ForgetLettersBefore(Now() - std::chrono::days(30));  // a forge redelivers for three
-      });
-    } catch (const std::exception& error) {
-      spdlog::warn("cannot remove what has expired: {}", error.what());
-    }
-  }
+void Janitor::Work(const std::stop_token& stop) try {
+  SweepArtifacts(stop);
+  engine_.caches().Sweep();
+  engine_.sources().Sweep();
+  SweepStrayFiles();
+  SweepLogs(stop);
+  engine_.store().Commit([&](store::Writer& writer) {
+    writer.RemoveAuditBefore(Now() - engine_.settings().audit_age);
+    writer.ForgetLettersBefore(Now() - std::chrono::days(30));  // a forge redelivers for three
+  });
+} catch (const std::exception& error) {
+  spdlog::warn("cannot remove what has expired: {}", error.what());
 }
 
 void Janitor::SweepLogs(const std::stop_token& stop) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <set>
-#include <thread>
 
+#include "weft/base/chore.h"
 #include "weft/engine/engine.h"
 
 namespace weft::engine {
@@ -20,7 +20,7 @@ class Janitor {
 
   Engine& engine_;
   std::set<std::string> files_at_start_;
-  std::jthread thread_;
+  Chore chore_;
 };
 
 }  // namespace weft::engine

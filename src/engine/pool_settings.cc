@@ -76,11 +76,12 @@ ElasticPool ReadElasticPool(const Node& node, scheduler::NamedPool& named, workf
                    TextOf(node.Find("ephemeral")) == "true",
                    FromSeconds(NumberIn(node, "idle_seconds", 120)),
                    FromSeconds(NumberIn(node, "start_timeout_seconds", 600)),
-                   TextOf(node.Find("program")),
+                   node.Find("program") != nullptr ? TextOf(node.Find("program"))
+                                                   : std::filesystem::read_symlink("/proc/self/exe").string(),
                    {},
                    {slurm, TextsOf(node.Find("prefix")), {}, TextOf(node.Find("start")), TextOf(node.Find("stop"))}};
   if (pool.min > pool.max) diagnostics.Add(node.Find("min")->Fault("'min' is more than 'max'"));
-  named.runners = {named.name + "-" + std::string(8, '?')};
+  named.runners = {named.name + "-" + ReplaceAll("xxxxxxxx", "x", "[0-9a-f]")};
   const scheduler::RunnerJoined& recruit = named.recruit.emplace(ReadRecruit(node, named, pool.ephemeral, diagnostics));
   std::vector<std::string>&runner = pool.runner_flags, &sbatch = pool.launcher.sbatch_flags;
   runner = {"--disposable", pool.ephemeral ? "--ephemeral" : fmt::format("--slots={}", recruit.slots),
@@ -102,6 +103,11 @@ ElasticPool ReadElasticPool(const Node& node, scheduler::NamedPool& named, workf
   if (!recruit.hardware.gpus.empty()) sbatch.push_back(fmt::format("--gres=gpu:{}", recruit.hardware.gpus.size()));
   if (const Node* partition = node.Find("partition")) sbatch.push_back("--partition=" + partition->text());
   std::ranges::move(TextsOf(node.Find("runner_flags")), std::back_inserter(runner));
+  for (const std::string& flag : TextsOf(node.Find("sbatch_flags"))) {
+    if (flag.starts_with("--cluster=") || flag.starts_with("--clusters") || flag.starts_with("-M"))
+      diagnostics.Add(node.Find("sbatch_flags")
+                          ->Fault("squeue and scancel need the cluster too: use 'prefix: [env, SLURM_CLUSTERS=NAME]'"));
+  }
   std::ranges::move(TextsOf(node.Find("sbatch_flags")), std::back_inserter(sbatch));
   return pool;
 }

@@ -28,22 +28,10 @@ void Agent::LookAround() {
 }
 
 void Agent::Start() {
-  thread_ = std::jthread([this](const std::stop_token& stop) { Work(stop); });
-}
-void Agent::Stop() { thread_ = {}; }
-
-void Agent::Wake() {
-  if (const std::lock_guard lock(mutex_); std::exchange(woken_, true)) return;
-  wake_.notify_one();
-}
-
-void Agent::Work(const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
+  chore_.Start([this](const std::stop_token& /*stop*/) {
     Round();
-    std::unique_lock lock(mutex_);
-    wake_.wait_for(lock, stop, project_.agenda.NextRound() - Now(), [&] { return woken_; });
-    woken_ = false;
-  }
+    return Chore::Rest{.most = project_.agenda.NextRound() - Now()};
+  });
 }
 
 void Agent::Repeat(const std::string& task, Duration period, const std::function<void()>& work) {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
-#include <thread>
 
 #include "forge/project.h"
+#include "weft/base/chore.h"
 
 namespace weft::forge {
 
@@ -17,24 +16,20 @@ class Agent {
   // Takes note of what the forge has already, if that has not been done. REQUIRES: it has not started.
   void LookAround();
   void Start();
-  void Stop();
+  void Stop() { chore_.Stop(); }
 
   // These are thread-safe.
-  void Wake();
+  void Wake() { chore_.Wake(); }
   std::string Problem() const { return project_.agenda.Problem(); }
   std::shared_ptr<App> app() const { return project_.api ? project_.api->app() : nullptr; }
 
  private:
-  void Work(const std::stop_token& stop);
   void Round();
   void Repeat(const std::string& task, Duration period, const std::function<void()>& work);
   void Empty(store::Tray tray, void (*handle)(Project&, const store::Letter&));
 
   Project project_;
-  std::mutex mutex_;
-  std::condition_variable_any wake_;
-  bool woken_ = false;
-  std::jthread thread_;
+  Chore chore_;
 };
 
 }  // namespace weft::forge

@@ -9,32 +9,18 @@
 namespace weft::forge {
 
 Notifier::Notifier(store::Store& store, engine::Webhook hook, std::string base_url)
-    : store_(store),
-      hook_(std::move(hook)),
-      base_url_(std::move(base_url)),
-      thread_([this](const std::stop_token& stop) { Work(stop); }) {}
-
-void Notifier::Wake() {
-  if (const std::lock_guard lock(mutex_); std::exchange(woken_, true)) return;
-  wake_.notify_one();
-}
-
-void Notifier::Work(const std::stop_token& stop) {
-  constexpr Duration kFirstPause(250), kLongestPause = std::chrono::minutes(5);
-  std::unique_lock lock(mutex_);
-  for (Duration pause{}; wake_.wait(lock, stop, [&] { return std::exchange(woken_, false); });) {
-    lock.unlock();
+    : store_(store), hook_(std::move(hook)), base_url_(std::move(base_url)) {
+  chore_.Start([this](const std::stop_token& stop) {
     try {
       SendAll(stop);
-      pause = {};
+      back_off_.Succeed();
+      return Chore::Rest();
     } catch (const std::exception& error) {
-      if (pause == Duration()) spdlog::warn("a webhook will be tried again: {}", error.what());
-      pause = std::clamp(2 * pause, kFirstPause, kLongestPause);
+      if (back_off_.why().empty()) spdlog::warn("a webhook will be tried again: {}", error.what());
+      back_off_.Fail(error.what());
+      return Chore::For(back_off_.pause() + Duration(1));
     }
-    lock.lock();
-    woken_ = woken_ || pause > Duration();
-    wake_.wait_for(lock, stop, pause, [] { return false; });
-  }
+  });
 }
 
 // The path of a chat service's hook is its secret, so messages name the origin alone.

@@ -9,8 +9,6 @@
 namespace weft::forge {
 namespace {
 
-constexpr const char* kWorkflowsFolder = ".github/workflows";
-
 bool IsFilesFault(const Error& error) { return error.kind() == Error::kInvalid || error.kind() == Error::kTooLarge; }
 
 std::shared_ptr<const std::vector<WorkflowFile>> WorkflowsAt(Project& project, const std::string& sha) {
@@ -20,11 +18,10 @@ std::shared_ptr<const std::vector<WorkflowFile>> WorkflowsAt(Project& project, c
   }
   const std::shared_ptr<git::Mirror> mirror = project.Mirror();
   const auto files = std::make_shared<std::vector<WorkflowFile>>();
-  for (const std::string& name : git::Graph(*mirror).NamesIn(sha, kWorkflowsFolder)) {
-    if (!name.ends_with(".yml") && !name.ends_with(".yaml")) continue;
+  for (const std::string& name : git::Graph(*mirror).WorkflowNames(sha)) {
     try {
       if (const auto text =
-              mirror->ReadFile(sha, fmt::format("{}/{}", kWorkflowsFolder, name), CurrentLimits().file_bytes))
+              mirror->ReadFile(sha, fmt::format("{}/{}", git::kWorkflowsFolder, name), CurrentLimits().file_bytes))
         files->push_back({name, *text, matrix::LoadWorkflow(name, *text)});
     } catch (const Error& error) {
       if (!IsFilesFault(error)) throw;

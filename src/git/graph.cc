@@ -61,8 +61,8 @@ std::string Graph::IdAt(const std::string& sha, const std::string& path) const {
   return entry ? FormatId(git_tree_entry_id(entry.get())) : "";
 }
 
-std::vector<std::string> Graph::NamesIn(const std::string& sha, const std::string& folder) const {
-  const std::string id = IdAt(sha, folder);
+std::vector<std::string> Graph::WorkflowNames(const std::string& sha) const {
+  const std::string id = IdAt(sha, kWorkflowsFolder);
   if (id.empty()) return {};
   const git_oid parsed = ParseId(id);
   TreeHandle tree;
@@ -70,6 +70,7 @@ std::vector<std::string> Graph::NamesIn(const std::string& sha, const std::strin
   if (!tree) return {};
   std::vector<std::string> names(git_tree_entrycount(tree.get()));
   for (size_t i = 0; i < names.size(); ++i) names[i] = git_tree_entry_name(git_tree_entry_byindex(tree.get(), i));
+  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".yml") && !name.ends_with(".yaml"); });
   return names;
 }
 

@@ -10,7 +10,6 @@
 namespace weft::history {
 namespace {
 
-constexpr std::string_view kWorkflowsFolder = ".github/workflows";
 constexpr size_t kDeepestCall = 10, kMostKnownLegs = 10'000, kMostShelves = 64;
 
 std::string WithPosition(const std::string& place, size_t position) { return fmt::format("{}{:05x}", place, position); }
@@ -97,12 +96,11 @@ void Catalogue::AddLegs(KnownWorkflow& known, const std::string& sha, const sche
 }
 
 const Catalogue::Shelf& Catalogue::ShelfAt(const std::string& sha) {
-  const std::string folder(kWorkflowsFolder);
+  const std::string folder(git::kWorkflowsFolder);
   if (shelves_.size() > kMostShelves) shelves_.clear();
   const auto [shelf, added] = shelves_.try_emplace(sha.empty() ? "" : graph_.IdAt(sha, folder));
   if (!added || shelf->first.empty()) return shelf->second;
-  for (const std::string& name : graph_.NamesIn(sha, folder)) {
-    if (!name.ends_with(".yml") && !name.ends_with(".yaml")) continue;
+  for (const std::string& name : graph_.WorkflowNames(sha)) {
     KnownWorkflow known{name, Read(sha, fmt::format("{}/{}", folder, name))};
     if (!known.root.workflow) continue;
     AddLegs(known, sha, known.root, {.identity = name}, "");
@@ -128,7 +126,7 @@ std::shared_ptr<const KnownWorkflow> Catalogue::WorkflowOf(const model::Run& run
   }
   if (best) return best;
   const std::string named =
-      run.name.starts_with(kWorkflowsFolder) ? Path(run.name).filename().string() : ReplaceAll(run.name, "/", " ");
+      run.name.starts_with(git::kWorkflowsFolder) ? Path(run.name).filename().string() : ReplaceAll(run.name, "/", " ");
   return std::make_shared<const KnownWorkflow>(KnownWorkflow{!run.path.empty() ? run.path
                                                              : named.empty()   ? "workflow"
                                                                                : named});

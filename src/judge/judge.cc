@@ -48,35 +48,19 @@ Judge::~Judge() = default;
 
 void Judge::Start(std::function<void(const std::string&)> on_change) {
   on_change_ = std::move(on_change);
-  thread_ = std::jthread([this](const std::stop_token& stop) { Work(stop); });
+  chore_.Start([this](const std::stop_token& /*stop*/) { return Work(); });
 }
 
-void Judge::Wake() {
-  if (const std::lock_guard lock(mutex_); std::exchange(woken_, true)) return;
-  wake_.notify_one();
-}
-
-void Judge::Work(const std::stop_token& stop) {
-  using Clock = std::chrono::steady_clock;
-  std::unique_lock lock(mutex_);
-  while (wake_.wait(lock, stop, [&] { return std::exchange(woken_, false); })) {
-    lock.unlock();
-    const Clock::time_point began = Clock::now();
-    bool failed = false;
-    try {
-      CatchUp();
-    } catch (const std::exception& error) {
-      spdlog::warn("cannot judge the latest results: {}", error.what());
-      failed = true;
-    }
-    // Running jobs come first: this takes a fifth of a core at most.
-    const Clock::duration rest =
-        failed ? std::chrono::seconds(5)
-               : std::clamp<Clock::duration>(4 * (Clock::now() - began), Duration(100), Duration(1000));
-    lock.lock();
-    woken_ = woken_ || failed;
-    wake_.wait_for(lock, stop, rest, [] { return false; });
+Chore::Rest Judge::Work() {
+  const Time began = Now();
+  try {
+    CatchUp();
+  } catch (const std::exception& error) {
+    spdlog::warn("cannot judge the latest results: {}", error.what());
+    return Chore::For(std::chrono::seconds(5));
   }
+  // Running jobs come first: this takes a fifth of a core at most.
+  return {std::clamp(4 * (Now() - began), Duration(100), Duration(1000))};
 }
 
 void Judge::CatchUp() {

@@ -54,7 +54,7 @@ void Loop::Impl::PostBehind(std::function<void()> task) {
 }
 
 void Loop::Impl::WorkOnBacklog() {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
   std::unique_lock lock(mutex);
   while (!backlog.empty() && !io.stopped() && std::chrono::steady_clock::now() < end) {
     std::function<void()> task = std::move(backlog.front());

@@ -1,6 +1,5 @@
 #include "weft/pools/keeper.h"
 
-#include <condition_variable>
 #include <set>
 
 #include <spdlog/spdlog.h>
@@ -41,28 +40,25 @@ struct Keeper::Impl {
                  [this](const std::string& pool, const std::string& why) { Refuse(pools.at(pool), why); }) {
     for (const engine::ElasticPool& pool : served.settings().elastic_pools) pools[pool.name].settings = pool;
     if (pools.empty() && machines.all.empty()) return;
-    keeping =
-        std::jthread([this](const std::stop_token& stop) { Repeat(stop, [this](auto& /*lock*/) { return Keep(); }); });
-    watching = std::jthread(
-        [this](const std::stop_token& stop) { Repeat(stop, [this](auto& lock) { return WatchSlurm(lock); }); });
+    Repeat(keeping, [this](auto& /*lock*/) { Keep(); });
+    Repeat(watching, [this](auto& lock) { WatchSlurm(lock); });
   }
 
-  // `work` returns how long to rest.
-  void Repeat(const std::stop_token& stop, const std::function<Duration(std::unique_lock<std::mutex>&)>& work) {
-    std::condition_variable_any never;
-    std::unique_lock lock(machines.mutex);
-    for (Duration rest{}; !never.wait_for(lock, stop, rest, [&] { return stop.stop_requested(); });) {
+  void Repeat(Chore& chore, std::function<void(std::unique_lock<std::mutex>&)> work) {
+    chore.Start([this, work = std::move(work)](const std::stop_token& /*stop*/) {
       try {
-        rest = work(lock);
+        std::unique_lock lock(machines.mutex);
+        work(lock);
+        return Chore::For(kRound);
       } catch (const std::exception& error) {
         spdlog::warn("cannot see to the pools: {}", error.what());
-        rest = std::chrono::seconds(5);
+        return Chore::For(std::chrono::seconds(5));
       }
-    }
+    });
   }
 
   // Slurm's controller is shared, so it is asked seldom: soon after a change, and only about runners that are not here.
-  Duration WatchSlurm(std::unique_lock<std::mutex>& lock) {
+  void WatchSlurm(std::unique_lock<std::mutex>& lock) {
     std::optional<Time> latest_change;
     for (const Machine& machine : machines.all) {
       if (Now() - machine.seen_at > 2 * kRound)
@@ -73,7 +69,6 @@ struct Keeper::Impl {
       machines.Reconcile(lock);
       slurm_asked_at = Now();
     }
-    return kRound;
   }
 
   static void Refuse(Pool& pool, const std::string& why) {
@@ -188,7 +183,7 @@ struct Keeper::Impl {
                        pool.stuck.empty() ? "." : ", and cannot stop a runner: " + pool.stuck);
   }
 
-  Duration Keep() {
+  void Keep() {
     joined_names.clear();
     if (std::ranges::any_of(machines.all, [](const Machine& machine) { return !machine.has_joined; })) {
       for (const store::Allocation& allocation : engine.store().Read().Allocations()) {
@@ -205,7 +200,6 @@ struct Keeper::Impl {
     ReviewMachines(survey.runners);
     Resize(survey.shortages);
     for (auto& [name, pool] : pools) news[name] = NewsOf(pool);
-    return kRound;
   }
 
   engine::Engine& engine;
@@ -214,14 +208,11 @@ struct Keeper::Impl {
   std::set<std::string> joined_names;
   std::map<std::string, std::string> news;
   Time slurm_asked_at;
-  std::jthread keeping, watching;
+  Chore keeping, watching;
 };
 
-Keeper::Keeper(engine::Engine& engine, net::Endpoint daemon, const Path& settings_file) {
-  std::vector<Path> hidden = {engine.store().folder()};
-  if (!settings_file.empty()) hidden.push_back(std::filesystem::absolute(settings_file));
-  impl_ = std::make_unique<Impl>(engine, std::move(daemon), std::move(hidden));
-}
+Keeper::Keeper(engine::Engine& engine, net::Endpoint daemon, std::vector<Path> hidden)
+    : impl_(std::make_unique<Impl>(engine, std::move(daemon), std::move(hidden))) {}
 
 Keeper::~Keeper() = default;
 

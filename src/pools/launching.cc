@@ -25,9 +25,7 @@ runner::Environment AboutMachine(const store::Allocation& allocation) {
 
 std::string RunnerScript(const engine::ElasticPool& pool, const std::string& name, const net::Endpoint& daemon,
                          const std::vector<Path>& hidden) {
-  static const std::string kOwnProgram = std::filesystem::read_symlink("/proc/self/exe");
-  Words words =
-      Joined({pool.program.empty() ? kOwnProgram : pool.program, "runner", "--name=" + name}, pool.runner_flags);
+  Words words = Joined({pool.program, "runner", "--name=" + name}, pool.runner_flags);
   for (const Path& path : hidden) words.push_back("--hide=" + path.string());
   std::ranges::transform(words, words.begin(), Quoted);
   return fmt::format("#!/bin/sh\nexport WEFT_URL={} WEFT_PIN={} WEFT_TOKEN={}\nexec {}\n", Quoted(daemon.url),

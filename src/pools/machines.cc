@@ -9,13 +9,6 @@
 
 namespace weft::pools {
 
-void BackOff::Fail(std::string why) {
-  why_ = std::move(why);
-  if (!IsOver()) return;  // tries that began together fail together
-  pause_ = std::clamp<Duration>(2 * pause_, std::chrono::seconds(1), std::chrono::minutes(5));
-  until_ = Now() + pause_;
-}
-
 Machines::Machines(engine::Engine& engine, net::Endpoint daemon, std::vector<Path> hidden,
                    std::function<void(const std::string&, const std::string&)> on_refusal)
     : engine_(engine), daemon_(std::move(daemon)), hidden_(std::move(hidden)), on_refusal_(std::move(on_refusal)) {
@@ -35,7 +28,7 @@ std::string Machines::Launch(const engine::ElasticPool& pool, store::Allocation&
   WritePrivateFile(script.path(), RunnerScript(pool, allocation.name, daemon, hidden_));
   const runner::CommandResult started = StartMachine(allocation, daemon, script.path());
   const std::vector<std::string> lines = SplitList(started.output, "\n");
-  allocation.handle = lines.empty() ? "" : lines.back().substr(0, 1000);
+  allocation.handle = lines.empty() || !started.ok ? "" : lines.back().substr(0, 1000);
   store.Write([allocation](store::Writer& writer) { writer.PutAllocation(allocation); }, {});
   return ReplaceAll(started.fault, daemon.token, "***");
 } catch (const std::exception& error) {
@@ -54,7 +47,7 @@ void Machines::Start(const engine::ElasticPool& pool) {
     machine.asked_at = Now();
     if (fault.empty()) return;
     on_refusal_(pool.name, fault);
-    if (!machine.has_joined) End(machine);
+    if (engine_.RetireIfIdle(allocation.name)) End(machine);
   });
 }
 

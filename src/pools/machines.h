@@ -6,26 +6,11 @@
 #include <string>
 
 #include "pools/launching.h"
+#include "weft/base/chore.h"
 #include "weft/base/workers.h"
 #include "weft/engine/engine.h"
 
 namespace weft::pools {
-
-// When something that keeps failing may next be tried.
-class BackOff {
- public:
-  void Fail(std::string why);
-  void Succeed() { *this = {}; }
-
-  bool IsOver() const { return Now() >= until_; }
-  const std::string& why() const { return why_; }  // empty unless the last try failed
-  Duration pause() const { return pause_; }
-
- private:
-  std::string why_;
-  Duration pause_{};
-  Time until_;
-};
 
 struct Machine {
   store::Allocation allocation;
@@ -37,7 +22,7 @@ struct Machine {
   Time asked_at = Now();    // or when it was last seen pending
   Time seen_at = Now();     // its runner, by the scheduler
   Time busy_at = Now();
-  BackOff stopping;
+  BackOff stopping = BackOff();
 };
 
 // The allocations, with their tokens and the commands that start and stop them. Hold `mutex` for every use.

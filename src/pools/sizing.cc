@@ -12,6 +12,7 @@ std::map<std::string, int> RunnersWanted(const std::vector<scheduler::Shortage>&
   for (const scheduler::Shortage& shortage : shortages) {
     auto jobs = static_cast<double>(shortage.jobs);
     for (const bool may_ask : {false, true}) {
+      if (shortage.fallen_back && !may_ask) continue;
       for (const auto& [pool, at_once] : shortage.pools) {
         const PoolRoom& room = rooms.at(pool);
         const double runners =

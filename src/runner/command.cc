@@ -13,7 +13,6 @@ CommandResult RunCommand(std::vector<std::string> words, Duration patience, cons
   const std::string program = words.at(0);
   if (!input.empty()) words.insert(words.begin(), {"sh", "-c", R"(exec "$@" <"$0")", input});
   Launch launch{std::move(words), OwnEnvironment(), "/"};
-  std::erase_if(launch.environment, [](const auto& variable) { return variable.first.starts_with("WEFT_"); });
   for (const auto& [name, value] : more) launch.environment[name] = value;
   CommandResult result;
   std::string errors;

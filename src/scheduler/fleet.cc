@@ -44,6 +44,7 @@ void Fleet::Detach(Runner& runner) {
 void Fleet::Attach(Runner& runner) {
   runner.offer = OfferOf(runner, options_.pools);
   if (!runner.online || !runner.WhyPaused().empty()) return;
+  LearnOfRecruits(runner);
   const auto [entry, added] = kinds_.try_emplace(runner.offer);
   Kind& kind = *(runner.kind = &entry->second);
   kind.offer = &entry->first;

@@ -141,8 +141,12 @@ class Fleet {
     const NamedPool* pool = nullptr;
     Offer offer;
     std::string news;
+    bool seen = false;  // one of its runners has joined
+
+    bool Outlasts(const Leg& leg) const { return EndsWithin(leg, pool->recruit_lasts.value_or(Duration::max())); }
   };
 
+  void LearnOfRecruits(const Runner& runner);
   std::vector<const Recruit*> RecruitsFor(const Leg& leg) const;
   std::string NewsFor(const Leg& leg) const;  // empty if no such pool has its labels
   std::string WhatRunnersLack(const Leg& leg) const;

@@ -71,7 +71,7 @@ std::optional<std::vector<std::string>> PickGpus(const RunnerJoined& runner, con
 
 bool Demand::operator<(const Demand& other) const {
   const auto key = [](const Demand& d) {
-    return std::tie(d.repo, d.labels, d.gpus, d.cpus, d.memory_bytes, d.fallen_back, d.failed_on);
+    return std::tie(d.repo, d.labels, d.gpus, d.cpus, d.memory_bytes, d.fallen_back, d.failed_on, d.too_long_for);
   };
   return key(*this) < key(other);
 }

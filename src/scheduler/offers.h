@@ -20,6 +20,7 @@ struct Demand {
   int64_t memory_bytes = 0;
   bool fallen_back = false;  // it has waited long enough for its pool's fallback
   std::string failed_on;
+  int too_long_for = 0;  // so many elastic pools' time limits, or it would hold up the legs behind it
 
   bool operator<(const Demand& other) const;
 };

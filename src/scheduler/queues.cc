@@ -6,6 +6,7 @@ namespace weft::scheduler {
 Lane& Fleet::LaneOf(Leg& leg) {
   Demand demand = DemandOf(*leg.node, leg.job.labels);
   std::tie(demand.fallen_back, demand.failed_on) = std::tie(leg.fallen_back, leg.failed_on);
+  for (const Recruit& recruit : recruits_) demand.too_long_for += recruit.Outlasts(leg) ? 0 : 1;
   const auto [entry, added] = queues_.try_emplace(std::move(demand));
   Queue& queue = entry->second;
   if (added) {

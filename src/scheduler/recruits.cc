@@ -1,4 +1,6 @@
 // Which elastic pools could start a runner for a waiting leg.
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "scheduler/fleet.h"
@@ -18,13 +20,22 @@ int AtOnce(const RunnerJoined& runner, const Demand& demand) {
 
 }  // namespace
 
+// The settings need not give cores and memory. The most that a pool's runners have had is what it can be asked for.
+void Fleet::LearnOfRecruits(const Runner& runner) {
+  for (Recruit& recruit : recruits_) {
+    if (fnmatch(recruit.pool->runners.at(0).c_str(), runner.name.c_str(), 0) != 0) continue;
+    const bool seen = std::exchange(recruit.seen, true);
+    recruit.offer.cpus = std::max(seen ? recruit.offer.cpus : 0, runner.hardware.cpus);
+    recruit.offer.memory_bytes = std::max(seen ? recruit.offer.memory_bytes : 0, runner.hardware.memory_bytes);
+  }
+}
+
 // In the settings' order; but a leg that has waited out its own pool tries the fallback first.
 std::vector<const Fleet::Recruit*> Fleet::RecruitsFor(const Leg& leg) const {
   Demand demand = *leg.lane->queue->demand;
   std::vector<const Recruit*> fitting;
   for (const Recruit& recruit : recruits_) {
-    if (Fits(recruit.offer, demand) && EndsWithin(leg, recruit.pool->recruit_lasts.value_or(Duration::max())))
-      fitting.push_back(&recruit);
+    if (Fits(recruit.offer, demand) && recruit.Outlasts(leg)) fitting.push_back(&recruit);
   }
   demand.fallen_back = false;
   std::ranges::stable_partition(fitting, [&](const Recruit* recruit) { return !Fits(recruit->offer, demand); });
@@ -35,7 +46,7 @@ std::vector<Shortage> Fleet::Shortages() const {
   std::vector<Shortage> shortages;
   for (const auto& [demand, queue] : queues_) {
     if (queue.lanes.empty()) continue;
-    Shortage shortage;
+    Shortage shortage{.fallen_back = demand.fallen_back};
     for (const Recruit* recruit : RecruitsFor(queue.first()))
       shortage.pools.emplace_back(recruit->pool->name, AtOnce(*recruit->pool->recruit, demand));
     for (const Lane& lane : queue.lanes) shortage.jobs += lane.legs.size();

@@ -55,6 +55,8 @@ CopySummary CopyData(const Path& from, const Path& to, const std::vector<std::st
   {
     Connection copy(draft.path() / kDatabaseFile, true);
     summary.runs = copy.Query("SELECT count(*) FROM runs").First<int64_t>().value();
+    // Those machines are the original daemon's, and it may still be running.
+    copy.RunScript("DELETE FROM tokens WHERE name IN (SELECT name FROM allocations); DELETE FROM allocations");
     CopyStoredFiles(copy, from / kFilesFolder, draft.path() / kFilesFolder, summary);
   }
   for (const std::string& name : also) CopyIfPresent(from / name, draft.path() / name);

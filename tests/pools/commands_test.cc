@@ -138,6 +138,16 @@ TEST_F(Elastic, ARestartedDaemonKeepsItsRunnersAndStartsNoOthers) {
   ASSERT_TRUE(Eventually([&] { return Rented().size() == 2; }));
   StartDaemon(settings);
   ASSERT_TRUE(Serve([&] { return Get("/runs/1")["counts"]["in_progress"] == 2; }));
+  EXPECT_EQ(Cli({"backup", scratch / "copy", "--data", data}).err, "");
+  EXPECT_THAT(Cli({"token", "list", "--data", data}).out, HasSubstr("spot-"));
+  const Child restored(Weft({"serve", "--data", scratch / "copy", "--listen", "127.0.0.1:0"}));
+  ASSERT_TRUE(Eventually([&] { return restored.out().ends_with('\n'); }));
+  EXPECT_THAT(Cli({"token", "list", "--data", scratch / "copy"}).out,
+              ::testing::AllOf(HasSubstr("admin"), Not(HasSubstr("spot-"))));
+  AddRunner("spot-server01");
+  EXPECT_THAT(DumpJson(Get("/runners")["runners"].back()),
+              ::testing::AllOf(HasSubstr("spot-server01"), Not(HasSubstr("big"))));
+  runners.clear();
   StartDaemon(settings);
   Open("go");
   EXPECT_TRUE(ServeRun(run));
@@ -161,7 +171,7 @@ TEST_F(Elastic, JobsThatLoseAPreemptibleRunnerRunAgainAndOthersDoNot) {
 }
 
 TEST_F(Elastic, AJobGoesToNoRunnerWhoseTimeIsUpBeforeItsEnd) {
-  StartDaemon(Pool("max: 1, time_limit_minutes: 5"));
+  StartDaemon(Pool("max: 1, time_limit_minutes: 5, idle_seconds: 0"));
   Publish(Matrix(1, ":"));
   const Json job = {{"id", 1},
                     {"run_id", 1},
@@ -175,6 +185,8 @@ TEST_F(Elastic, AJobGoesToNoRunnerWhoseTimeIsUpBeforeItsEnd) {
   const int64_t run = Submit(Matrix(1, ":"), "repo=o/r&path=ci.yml");
   EXPECT_TRUE(
       WaitsBecause(run, "It is expected to take 10m 0s, which the time limit of the pool 'spot' does not allow."));
+  EXPECT_TRUE(ServeRun(Submit(Matrix(1, ":"), "repo=o/r&path=short.yml")));
+  EXPECT_TRUE(ReturnsToZero());
   AddRunner("brief", {"--labels", "big", "--time-limit", "620"});
   EXPECT_TRUE(WaitsBecause(run, "another runner than 'brief', whose time is up too soon"));
   EXPECT_THAT(RunToSuccess(Matrix(1, "echo on $RUNNER_NAME", "self-hosted")), HasSubstr("on brief"));

@@ -14,6 +14,8 @@ TEST(Sizing, JobsShareRunnersAndOverflowToTheNextPool) {
   EXPECT_EQ(RunnersWanted({{3, {{"a", 3}}}, {1, {{"a", 1}}}}, {{"a", {0, 9}}}), (Wanted{{"a", 2}}));
   EXPECT_EQ(RunnersWanted({{5, {{"a", 1}, {"b", 2}}}}, {{"a", {0, 2}}, {"b", {0, 9}}}), (Wanted{{"a", 2}, {"b", 2}}));
   EXPECT_EQ(RunnersWanted({{2, {{"a", 1}, {"b", 2}}}}, {{"a", {0, 2}}, {"b", {1, 9}}}), (Wanted{{"a", 0}, {"b", 1}}));
+  EXPECT_EQ(RunnersWanted({{1, {{"fallback", 1}, {"own", 1}}, true}}, {{"fallback", {0, 2}}, {"own", {1, 9}}}),
+            (Wanted{{"fallback", 1}, {"own", 0}}));
 }
 
 TEST(Sizing, NeverPassesAPoolsRoomAndAsksForNoMoreOnceThoseAreComing) {

@@ -24,7 +24,7 @@ struct ElasticPool {
   bool ephemeral = false;
   Duration idle = std::chrono::minutes(2);
   Duration start_timeout{};  ///< From asking for a machine until its runner has to have joined.
-  std::string program;       ///< Weft's, on those machines. Empty: where it is here.
+  std::string program;       ///< Weft's, on those machines.
   std::vector<std::string> runner_flags;
   store::Launcher launcher;
 };

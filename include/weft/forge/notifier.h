@@ -1,10 +1,8 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
 #include <string>
-#include <thread>
 
+#include "weft/base/chore.h"
 #include "weft/engine/engine.h"
 
 namespace weft::forge {
@@ -14,19 +12,16 @@ class Notifier {
  public:
   Notifier(store::Store& store, engine::Webhook hook, std::string base_url);
 
-  void Wake();
+  void Wake() { chore_.Wake(); }
 
  private:
-  void Work(const std::stop_token& stop);
   void SendAll(const std::stop_token& stop);
 
   store::Store& store_;
   const engine::Webhook hook_;
   const std::string base_url_;
-  std::mutex mutex_;
-  std::condition_variable_any wake_;
-  bool woken_ = true;
-  std::jthread thread_;
+  BackOff back_off_{Duration(250)};
+  Chore chore_;
 };
 
 }  // namespace weft::forge

@@ -9,6 +9,8 @@
 
 namespace weft::git {
 
+constexpr const char* kWorkflowsFolder = ".github/workflows";
+
 /// The commits that a mirror holds, for one thread and a short while. It never fetches. Where a function returns a
 /// commit, empty means that there is none.
 class Graph {
@@ -25,7 +27,7 @@ class Graph {
   std::string FirstParent(const std::string& sha) const;
   std::string TreeOf(const std::string& sha) const;
   std::string IdAt(const std::string& sha, const std::string& path) const;  ///< Of a file or folder.
-  std::vector<std::string> NamesIn(const std::string& sha, const std::string& folder) const;
+  std::vector<std::string> WorkflowNames(const std::string& sha) const;     ///< The YAML files in kWorkflowsFolder.
   std::vector<std::string> ChangedPaths(const std::string& before, const std::string& after) const;
 
   /// These make a commit in the mirror alone, or none if there is a conflict. The same two give the same merge.

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
-#include <thread>
 #include <vector>
 
+#include "weft/base/chore.h"
 #include "weft/engine/engine.h"
 #include "weft/insight/triage.h"
 
@@ -45,7 +44,7 @@ class Judge {
   /// From now on it catches up by itself after each Wake. `on_change` hears, on any thread, of each repository in
   /// which a verdict may have changed.
   void Start(std::function<void(const std::string& repo)> on_change);
-  void Wake();
+  void Wake() { chore_.Wake(); }
 
   /// Commits a change on which any of a repository's verdicts may depend.
   void Reconsider(const std::string& repo, const store::Store::Change& change);
@@ -80,16 +79,13 @@ class Judge {
   insight::Triage Assess(const std::string& repo, const std::string& sha, const std::string& base, bool afresh,
                          const store::Pull* pull);
   void Review(const store::UnjudgedRun& unjudged);
-  void Work(const std::stop_token& stop);
+  Chore::Rest Work();
 
   engine::Engine& engine_;
   std::unique_ptr<Diagnoser> diagnoser_;
   std::function<void(const std::string&)> on_change_ = [](const std::string& /*repo*/) {};
   std::mutex catching_up_;
-  std::mutex mutex_;
-  std::condition_variable_any wake_;
-  bool woken_ = true;
-  std::jthread thread_;
+  Chore chore_;
 };
 
 }  // namespace weft::judge

@@ -25,7 +25,7 @@ class Loop {
   void Post(std::function<void()> task);
 
   /// For work that comes in floods, and also thread-safe. These tasks keep their own order, and after each
-  /// half millisecond of them all other events get a turn.
+  /// fifth of a millisecond of them all other events get a turn.
   void PostBehind(std::function<void()> task);
 
   /// Calls `handler` each time the process gets one of `signals`.

@@ -10,9 +10,9 @@ namespace weft::pools {
 /// for is in the store, so the process may end at any moment. It works on threads of its own.
 class Keeper {
  public:
-  /// New runners dial `daemon`, which needs no token. Their jobs are kept from the data folder and from
-  /// `settings_file`.
-  Keeper(engine::Engine& engine, net::Endpoint daemon, const Path& settings_file);
+  /// New runners dial `daemon`, which needs no token. Their jobs are kept from `hidden`.
+  /// REQUIRES: the loop runs from now on, since it cannot be destroyed while it waits for that.
+  Keeper(engine::Engine& engine, net::Endpoint daemon, std::vector<Path> hidden);
   ~Keeper();
 
  private:

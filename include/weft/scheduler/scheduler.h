@@ -30,6 +30,7 @@ struct Shortage {
 
   /// The pools that fit them, the best first, each with how many of them one runner takes at once.
   std::vector<std::pair<std::string, int>> pools;
+  bool fallen_back = false;  ///< They have waited out what their own pool has coming.
 };
 
 struct Options {
