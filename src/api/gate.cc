@@ -27,7 +27,7 @@ std::pair<engine::CallerPtr, Pass> Gate::Authenticate(const net::Request& reques
     std::string token(Trim(header->substr(space)));
     if (request.method == "POST" && request.path == kSessionPath) token = sessions_.Redeem(token);
     engine::CallerPtr caller = engine_.tokens().Identify(token);
-    return {std::move(caller), {Pass::kToken, std::move(token)}};
+    return {std::move(caller), Pass{Pass::kToken, std::move(token)}};
   }
   // URLs end up in logs, so only a token that dies with its job may stand in one.
   if (const auto token = net::FindField(request.query, "sig")) {

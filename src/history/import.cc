@@ -61,7 +61,8 @@ std::vector<size_t> OrdinalsOf(const Addition& addition) {
       if (legs[leg]->run_attempt != attempt.first) open.push_back(leg);
     }
     if (jobs.size() < open.size())
-      std::ranges::stable_partition(open, [&](size_t leg) { return legs[leg]->conclusion != Conclusion::kSuccess; });
+      std::stable_partition(open.begin(), open.end(),
+                            [&](size_t leg) { return legs[leg]->conclusion != Conclusion::kSuccess; });
     for (size_t i = 0; i < jobs.size(); ++i) {
       const size_t ordinal = ordinals[jobs[i]] = i < open.size() ? open[i] : legs.size();
       legs.resize(std::max(legs.size(), ordinal + 1));

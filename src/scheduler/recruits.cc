@@ -38,7 +38,8 @@ std::vector<const Fleet::Recruit*> Fleet::RecruitsFor(const Leg& leg) const {
     if (Fits(recruit.offer, demand) && recruit.Outlasts(leg)) fitting.push_back(&recruit);
   }
   demand.fallen_back = false;
-  std::ranges::stable_partition(fitting, [&](const Recruit* recruit) { return !Fits(recruit->offer, demand); });
+  std::stable_partition(fitting.begin(), fitting.end(),
+                        [&](const Recruit* recruit) { return !Fits(recruit->offer, demand); });
   return fitting;
 }
 

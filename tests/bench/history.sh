@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Benchmarks of import, and of the routes behind the page. The caller has read site.sh and verdicts.sh.
-: "${weft:?}" "${work:?}" "${here:?}"
+: "${weft:?}" "${work:?}" "${here:?}" "${daemon?}"
 
 # The median of nine, by curl's own clock.
 route_ms() {

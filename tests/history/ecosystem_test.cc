@@ -48,7 +48,7 @@ jobs:
       // Pull requests take a forge.
       if (!operations.contains(method) || path.find("{pull}") != std::string::npos) continue;
       std::string route = path;
-      for (const auto& [name, value] : captures) route = ReplaceAll(route, "{" + name + "}", value);
+      for (const auto& [name, value] : captures) route = ReplaceAll(route, fmt::format("{{{}}}", name), value);
       net::Fields query;
       for (const Json& parameter : operations[method]["parameters"]) {
         if (values.contains(parameter["name"])) query.emplace_back(parameter["name"], values.at(parameter["name"]));

@@ -25,7 +25,7 @@ class Importer {
   explicit Importer(engine::Engine& engine) : engine_(engine) {}
 
   /// Checks the whole file before it stores anything, and then stores whole runs. Faults call the file `name`.
-  ImportResult Import(const std::string& repo, const Path& file, const std::string& name);
+  ImportResult Import(const std::string& repo, const Path& path, const std::string& name);
 
   /// The latest attempt of GitHub's run that has been imported; 0 if none has.
   int AttemptsOf(const std::string& repo, int64_t github_run) const;
