@@ -31,7 +31,7 @@ std::vector<Suspect> FindSuspects(Trunk& trunk, const std::string& repo, std::st
   std::set<std::string> identities, finished;
   for (int back = 0; back < kFarthestSuspect && !sha.empty(); ++back, sha = trunk.ParentOf(sha)) {
     for (const model::Run& run : trunk.reader().RunsOfCommit(repo, sha)) {
-      if (run.base_branch || run.imported || finished.contains(run.path)) continue;
+      if (run.base_branch || finished.contains(run.path)) continue;
       if (run.conclusion && run.counts.total() > 0 && run.counts.cancelled + run.counts.skipped == 0)
         finished.insert(run.path);
       for (const model::Result& job : trunk.reader().Results(run.id)) {

@@ -41,7 +41,7 @@ const std::vector<store::Attempt>& Trunk::AttemptsAt(const std::string& sha, con
   static const std::vector<store::Attempt> kNone;
   const auto [known, added] = attempts_.try_emplace({sha, path});
   for (const model::Run& run : added ? reader_.RunsOfCommit(repo_, sha) : std::vector<model::Run>()) {
-    if (run.path != path || run.base_branch || run.imported) continue;
+    if (run.path != path || run.base_branch) continue;
     for (store::Attempt& attempt : reader_.Attempts(run.id))
       known->second[std::move(attempt.identity)].push_back({attempt.id, "", attempt.passed});
   }

@@ -35,7 +35,6 @@ std::vector<insight::RunResults> CountedResults(const store::Reader& reader, con
   std::map<std::tuple<std::string, std::string, std::optional<std::string>>, std::vector<insight::RunResults>> kinds;
   const std::vector<model::Run> runs = reader.RunsOfCommit(repo, sha);
   for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    if (run->imported) continue;
     std::vector<insight::RunResults>& later = kinds[{run->path, run->event, run->base_branch}];
     if (later.empty()) {
       later.push_back({*run, reader.Results(run->id)});
@@ -144,7 +143,7 @@ insight::Triage Judge::Assess(const std::string& repo, const std::string& sha, c
   if (!triage.merge_base && !runs.empty())
     triage.obstacles.push_back({fmt::format("It shares no history with {}.", triage.base), true});
   if (runs.empty() && triage.obstacles.empty() && reader.Runs({repo, sha}, {.limit = 0}).total > 0)
-    triage.obstacles.push_back({"Its only runs are ad hoc or imported, and those do not count."});
+    triage.obstacles.push_back({"Its only runs are ad hoc, and those do not count."});
   triage.incidents = reader.Incidents(repo);
   return insight::Classify(std::move(triage), runs, policy, reader.Marks(repo), trunk);
 }

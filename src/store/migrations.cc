@@ -25,7 +25,6 @@ CREATE TABLE runs (
   conclusion TEXT,
   reason TEXT NOT NULL,
   ad_hoc INTEGER NOT NULL,
-  imported INTEGER NOT NULL,
   counts TEXT NOT NULL,
   created_at INTEGER NOT NULL,
   completed_at INTEGER,

@@ -47,8 +47,8 @@ PRAGMA synchronous = OFF;
 CREATE TEMP TABLE commits (sha TEXT);
 .import --schema temp $1 commits
 BEGIN;
-INSERT INTO runs (id, name, display_title, path, event, repo, head_sha, run_number, run_attempt, status, conclusion, reason, ad_hoc, imported, counts, created_at, completed_at)
-  SELECT 100 + commits.rowid, name, '', path, event, repo, sha, 100 + commits.rowid, 1, status, conclusion, '', 0, 0, counts, created_at, completed_at FROM commits, runs WHERE id = 1;
+INSERT INTO runs (id, name, display_title, path, event, repo, head_sha, run_number, run_attempt, status, conclusion, reason, ad_hoc, counts, created_at, completed_at)
+  SELECT 100 + commits.rowid, name, '', path, event, repo, sha, 100 + commits.rowid, 1, status, conclusion, '', 0, counts, created_at, completed_at FROM commits, runs WHERE id = 1;
 INSERT INTO jobs SELECT commits.rowid * 10000 + id, 100 + commits.rowid, $columns FROM commits CROSS JOIN jobs WHERE run_id = 1;
 INSERT INTO diagnoses SELECT commits.rowid * 10000 + job_id, repo, commits.sha, '', identity, name, completed_at, 1, rules, NULL
   FROM commits CROSS JOIN diagnoses WHERE job_id <= 500;

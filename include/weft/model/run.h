@@ -42,15 +42,13 @@ struct Run {
   std::optional<Conclusion> conclusion;
   std::string reason;  ///< Why it waits, was cancelled, or failed without a job that did.
   bool ad_hoc = false;
-  bool imported = false;  ///< It ran on GitHub.
   Counts counts;
   Time created_at;
   std::optional<Time> completed_at;
 };
 BOOST_DESCRIBE_STRUCT(Run, (),
                       (id, name, display_title, path, event, repo, head_sha, head_branch, base_branch, base_sha,
-                       run_number, run_attempt, status, conclusion, reason, ad_hoc, imported, counts, created_at,
-                       completed_at))
+                       run_number, run_attempt, status, conclusion, reason, ad_hoc, counts, created_at, completed_at))
 
 /// Where a workflow file came from.
 struct Origin {
