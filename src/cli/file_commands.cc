@@ -1,6 +1,9 @@
 // check, plan and eval: the commands that only read.
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <map>
+#include <thread>
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
@@ -14,6 +17,8 @@
 
 namespace weft::cli {
 namespace {
+
+constexpr size_t kMostWorkers = 8;  // each holds a file's whole tree
 
 struct CheckFlags {
   std::vector<std::string> files = {".github/workflows"};
@@ -41,16 +46,28 @@ std::vector<std::string> ListYamlFiles(const std::vector<std::string>& paths) {
 
 int Check(const CheckFlags& flags) {
   const std::vector<std::string> files = ListYamlFiles(flags.files);
+  std::vector<std::packaged_task<std::vector<workflow::Diagnostic>()>> checks;
+  std::vector<std::future<std::vector<workflow::Diagnostic>>> results;
+  results.reserve(files.size());
+  for (const std::string& file : files)
+    results.push_back(checks.emplace_back([&file] { return CheckFile(file); }).get_future());
+  std::atomic<size_t> next = 0;
+  std::vector<std::jthread> workers(std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMostWorkers));
+  for (std::jthread& worker : workers) {
+    worker = std::jthread([&] {
+      for (size_t i = next++; i < checks.size(); i = next++) checks[i]();
+    });
+  }
   std::vector<workflow::Diagnostic> errors, warnings;
-  for (const std::string& file : files) {
+  for (size_t i = 0; i < files.size(); ++i) {
     try {
-      const std::vector<workflow::Diagnostic> found = CheckFile(file);
+      const std::vector<workflow::Diagnostic> found = results[i].get();
       PrintDiagnostics(found);
       for (const auto& diagnostic : found)
         (diagnostic.severity == workflow::Severity::kError ? errors : warnings).push_back(diagnostic);
     } catch (const Error& error) {
       PrintError(error.what());
-      errors.push_back({.file = file, .message = error.what()});
+      errors.push_back({.file = files[i], .message = error.what()});
     }
   }
   const auto count = [](const auto& list, const char* noun) { return Count(static_cast<int64_t>(list.size()), noun); };

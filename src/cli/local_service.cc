@@ -54,6 +54,7 @@ LocalService& LocalService::Start(engine::Options options, std::optional<runner:
   PublishAddress(data, service->service_.local_url());
   const auto joined = std::make_shared<std::promise<void>>();
   if (runner) {
+    runner->short_lived = true;
     const auto settled = std::make_shared<bool>(false);
     runner->on_stopped = [=](const std::optional<Error>& error) {
       if (error && !std::exchange(*settled, true)) joined->set_exception(std::make_exception_ptr(*error));

@@ -1,6 +1,7 @@
 // `weft run`: the daemon's engine and a runner, in this process, for one run.
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "cli/local_service.h"
 #include "cli/pairs.h"
@@ -103,9 +104,11 @@ int RunHere(const RunFlags& flags) {
   runner.slots = flags.slots > 0 ? flags.slots : static_cast<int>(std::ceil(runner.machine.hardware.cpus));
   options.sweeps = flags.data.empty() || !flags.config.empty();
   const Path data = options.data = ChooseDataFolder(flags.data);
+  // libgit2 takes about as long to start as the store does.
+  auto found = std::async(std::launch::async, git::FindCheckout, std::filesystem::current_path());
   LocalService& service = LocalService::Start(std::move(options), runner);
 
-  if (const auto checkout = git::FindCheckout(std::filesystem::current_path())) {
+  if (const auto checkout = found.get()) {
     submission.repo = NameOfCheckout(*checkout);
     submission.snapshot = service.engine().sources().Borrow(submission.repo, checkout->root)->Snapshot();
     submission.edited = submission.snapshot->sha != checkout->sha;

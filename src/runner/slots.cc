@@ -37,7 +37,7 @@ Slots::Slots(net::Loop& loop, const Options& options, Housekeeping& housekeeping
   prctl(PR_SET_CHILD_SUBREAPER, 1);  // for the jobs of a slot that dies
   for (size_t i = 0; i < slots_.size(); ++i) {
     slots_[i].setup = SetupOf(options, options.work / std::to_string(i + 1));
-    if (!sandbox_) Launch(slots_[i], slots_[i].setup);
+    if (!sandbox_ && (i == 0 || !options.short_lived)) Launch(slots_[i], slots_[i].setup);
   }
 }
 

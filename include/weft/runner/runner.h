@@ -34,6 +34,7 @@ struct Options {
   /// Files and folders that jobs must not read.
   std::vector<Path> hidden;
 
+  bool short_lived = false;     ///< Only its first slot is started before there is a job for it.
   bool ephemeral = false;       ///< It drains once it has been given a job. REQUIRES: one slot.
   bool disposable = false;      ///< It will not be back under this name.
   std::optional<Time> ends_at;  ///< It gets no job that is expected to last beyond this.
