@@ -65,14 +65,16 @@ Environment ActionVariables(StepRun& run, const expr::Object& inputs) {
 }
 
 // An action on too old a Node.js may pass and yet leave its work undone.
-void WarnOfOldNode(StepRun& run, const std::string& node, const std::string& runtime) {
+void MakeUpForOldNode(StepRun& run, std::vector<std::string>& words, const std::string& runtime) {
   const std::lock_guard lock(run.job.actions_mutex);
   std::string& version = run.job.slot.node_version;
   if (version.empty())
-    RunProcess({{node, "--version"}, run.job.slot.inherited}, {[&](std::string_view bytes) { version += bytes; }});
+    RunProcess({{words[0], "--version"}, run.job.slot.inherited}, {[&](std::string_view bytes) { version += bytes; }});
   if (!version.starts_with('v') ||
       ParseInteger(version.substr(1, version.find('.') - 1)) >= ParseInteger(runtime.substr(4)))
     return;
+  // Debian 12 has this one, and GitHub's cache and artifact clients use the global `crypto`.
+  if (version.starts_with("v18.")) words.emplace_back("--experimental-global-webcrypto");
   if (!run.job.outdated_runtimes.insert(runtime).second) return;
   run.Warn(fmt::format(
       "This action is for {}, and runs on Node.js {}: name a newer one under 'node' in the runner's settings.", runtime,
@@ -102,7 +104,7 @@ void RunJavaScript(StepRun& run, const LoadedAction& action, const std::string& 
                     action.metadata->runtime, job.slot.setup.runner_name));
   }
   if (words[0] == node && named == job.slot.setup.settings.node.end() && !job.containers->holds_job())
-    WarnOfOldNode(run, node, action.metadata->runtime);
+    MakeUpForOldNode(run, words, action.metadata->runtime);
   words.push_back(action.folder / script);
   try {
     RunInJob(run, std::move(words), job.folders.workspace,
