@@ -15,6 +15,16 @@ class Reuse : public Desk {
   std::vector<std::string> from_hub = {"--actions-url", scratch / "hub"};
 };
 
+TEST_F(Reuse, OnNode18AnActionIsWarnedAndGetsTheGlobalCrypto) {
+  PublishAction("acme/js", {{"action.yml", "runs: {using: node20, main: main.js}"}, {"main.js", ""}});
+  scratch.Write("old/node", "#!/bin/sh\nif [ $1 = --version ]; then echo v18.20.4; else echo \"node<$1>\"; fi\n");
+  Shell(scratch.path(), "chmod +x old/node");
+  environment["PATH"] = (scratch / "old").string() + ":/usr/bin:/bin";
+  const std::string log = Passes("{on: push, jobs: {j: {runs-on: linux, steps: [{uses: acme/js@v1}]}}}", {}, from_hub);
+  EXPECT_THAT(log, HasSubstr("runs on Node.js v18.20.4"));
+  EXPECT_THAT(log, HasSubstr("node<--experimental-global-webcrypto>"));
+}
+
 TEST_F(Reuse, RemoteActionsRunTheirStagesInOrder) {
   const std::string stage =
       "const e = process.env; console.log(`stage<%s ${e.INPUT_TAG} ${e.STATE_from} ${e.GITHUB_ACTION_REPOSITORY}>`);"

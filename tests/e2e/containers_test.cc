@@ -13,7 +13,7 @@ class Contained : public Desk {
                                     "rootless_storage_path = \"{0}/graph\"\n",
                                     scratch.path().string()));
     const Finished made =
-        Bash(R"(mkdir -p image/{bin,tmp,etc}; chmod 1777 image/tmp; cp /bin/busybox image/bin; touch image/etc/inside
+        Bash(R"(mkdir -p ~ image/{bin,tmp,etc}; chmod 1777 image/tmp; cp /bin/busybox image/bin; touch image/etc/inside
         for name in $(busybox --list | grep -vx busybox); do ln -s busybox "image/bin/$name"; done
         tar -C image -c . | podman import -q --change 'ENV PATH=/bin' - localhost/tiny:1)");
     if (made.status != 0) GTEST_SKIP() << "Podman does not work here: " << made.err;
