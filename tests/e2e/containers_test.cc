@@ -15,7 +15,8 @@ class Contained : public Desk {
     const Finished made =
         Bash(R"(mkdir -p ~ image/{bin,tmp,etc}; chmod 1777 image/tmp; cp /bin/busybox image/bin; touch image/etc/inside
         for name in $(busybox --list | grep -vx busybox); do ln -s busybox "image/bin/$name"; done
-        tar -C image -c . | podman import -q --change 'ENV PATH=/bin' - localhost/tiny:1)");
+        tar -C image -c . | podman import -q --change 'ENV PATH=/bin' - localhost/tiny:1
+        test $EUID = 0 || : <> /dev/net/tun  # a rootless network needs it)");
     if (made.status != 0) GTEST_SKIP() << "Podman does not work here: " << made.err;
     flags = {"--runner-config",
              scratch.Write("runner.yml", fmt::format("container_engine: podman\ncontainer_mounts: ['{}:/data:ro']",
