@@ -1,6 +1,5 @@
 // check, plan and eval: the commands that only read.
 #include <algorithm>
-#include <atomic>
 #include <future>
 #include <map>
 #include <thread>
@@ -11,6 +10,7 @@
 #include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/base/unicode.h"
+#include "weft/base/workers.h"
 #include "weft/matrix/legs.h"
 #include "weft/matrix/plan.h"
 #include "weft/workflow/policy.h"
@@ -51,13 +51,8 @@ int Check(const CheckFlags& flags) {
   results.reserve(files.size());
   for (const std::string& file : files)
     results.push_back(checks.emplace_back([&file] { return CheckFile(file); }).get_future());
-  std::atomic<size_t> next = 0;
-  std::vector<std::jthread> workers(std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMostWorkers));
-  for (std::jthread& worker : workers) {
-    worker = std::jthread([&] {
-      for (size_t i = next++; i < checks.size(); i = next++) checks[i]();
-    });
-  }
+  Workers workers(std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMostWorkers));
+  for (auto& check : checks) workers.Post(std::ref(check));
   std::vector<workflow::Diagnostic> errors, warnings;
   for (size_t i = 0; i < files.size(); ++i) {
     try {

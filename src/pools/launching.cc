@@ -5,17 +5,13 @@
 namespace weft::pools {
 namespace {
 
-using Words = std::vector<std::string>;
+using runner::Words;
+using runner::operator+;
 
 constexpr std::string_view kSlurmJobPrefix = "weft-";
 constexpr auto kSlurmPatience = std::chrono::minutes(1), kCommandPatience = std::chrono::minutes(10);
 
 std::string Quoted(const std::string& word) { return "'" + ReplaceAll(word, "'", R"('\'')") + "'"; }
-
-Words Joined(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
 
 runner::Environment AboutMachine(const store::Allocation& allocation) {
   return {{"WEFT_RUNNER_NAME", allocation.name}, {"WEFT_POOL", allocation.pool}, {"WEFT_HANDLE", allocation.handle}};
@@ -25,7 +21,7 @@ runner::Environment AboutMachine(const store::Allocation& allocation) {
 
 std::string RunnerScript(const engine::ElasticPool& pool, const std::string& name, const net::Endpoint& daemon,
                          const std::vector<Path>& hidden) {
-  Words words = Joined({pool.program, "runner", "--name=" + name}, pool.runner_flags);
+  Words words = Words{pool.program, "runner", "--name=" + name} + pool.runner_flags;
   for (const Path& path : hidden) words.push_back("--hide=" + path.string());
   std::ranges::transform(words, words.begin(), Quoted);
   return fmt::format("#!/bin/sh\nexport WEFT_URL={} WEFT_PIN={} WEFT_TOKEN={}\nexec {}\n", Quoted(daemon.url),
@@ -37,11 +33,9 @@ runner::CommandResult StartMachine(const store::Allocation& allocation, const ne
   const store::Launcher& launcher = allocation.launcher;
   if (launcher.slurm) {
     // A token serves one start, so Slurm must not start it again. The name comes last, where no flag can change it.
-    const Words words = Joined({"sbatch", "--parsable", "--nodes=1", "--no-requeue", "--chdir=/", "--output=/dev/null"},
-                               launcher.sbatch_flags);
-    return runner::RunCommand(
-        Joined(Joined(launcher.prefix, words), {fmt::format("--job-name={}{}", kSlurmJobPrefix, allocation.name)}),
-        kSlurmPatience, {}, script);
+    const Words sbatch = {"sbatch", "--parsable", "--nodes=1", "--no-requeue", "--chdir=/", "--output=/dev/null"};
+    const Words name = {fmt::format("--job-name={}{}", kSlurmJobPrefix, allocation.name)};
+    return runner::RunCommand(launcher.prefix + sbatch + launcher.sbatch_flags + name, kSlurmPatience, {}, script);
   }
   runner::Environment environment = AboutMachine(allocation);
   environment.insert({{"WEFT_URL", daemon.url}, {"WEFT_PIN", daemon.pin}, {"WEFT_TOKEN", daemon.token}});
@@ -53,13 +47,13 @@ runner::CommandResult StopMachine(const store::Allocation& allocation) {
   if (!launcher.slurm)
     return runner::RunCommand({"sh", "-ec", launcher.stop}, kCommandPatience, AboutMachine(allocation));
   return runner::RunCommand(
-      Joined(launcher.prefix, {"scancel", "--quiet", fmt::format("--name={}{}", kSlurmJobPrefix, allocation.name)}),
+      launcher.prefix + Words{"scancel", "--quiet", fmt::format("--name={}{}", kSlurmJobPrefix, allocation.name)},
       kSlurmPatience);
 }
 
 std::optional<SlurmJobs> AskSlurm(const std::vector<std::string>& prefix) {
-  const runner::CommandResult listed = runner::RunCommand(
-      Joined(prefix, {"squeue", "--me", "--all", "--noheader", "--format=%j,%T,%r"}), kSlurmPatience);
+  const runner::CommandResult listed =
+      runner::RunCommand(prefix + Words{"squeue", "--me", "--all", "--noheader", "--format=%j,%T,%r"}, kSlurmPatience);
   if (!listed.ok) return std::nullopt;
   SlurmJobs jobs;
   for (const std::string& line : SplitList(listed.output, "\n")) {

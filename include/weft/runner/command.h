@@ -8,6 +8,13 @@
 
 namespace weft::runner {
 
+using Words = std::vector<std::string>;
+
+inline Words operator+(Words left, const Words& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
 struct CommandResult {
   bool ok = false;
   std::string output;

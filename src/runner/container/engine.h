@@ -5,15 +5,9 @@
 #include <vector>
 
 #include "runner/step_run.h"
+#include "weft/runner/command.h"
 
 namespace weft::runner {
-
-using Words = std::vector<std::string>;
-
-inline Words operator+(Words left, const Words& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
-}
 
 // Docker's or Podman's command-line program.
 class ContainerEngine {
